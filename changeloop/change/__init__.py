@@ -1,0 +1,1 @@
+"""A change's life cycle, risk, decisions, state and next step."""

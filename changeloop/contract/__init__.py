@@ -1,0 +1,1 @@
+"""The files that people write: changeloop.yaml and claims.yaml."""

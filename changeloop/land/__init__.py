@@ -1,0 +1,1 @@
+"""Candidates, publishing, recovery and the queue."""

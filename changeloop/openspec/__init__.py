@@ -1,0 +1,1 @@
+"""Parse, validate and merge OpenSpec: pure functions on text."""

@@ -1,0 +1,1 @@
+"""Keys, the runner, receipts, report readers and verdicts."""

@@ -1,0 +1,1 @@
+"""Worktrees, scratch, setup and snapshots."""
