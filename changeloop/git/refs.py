@@ -1,0 +1,86 @@
+"""Refs and commits, always under their full names: a tag can shadow a branch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from changeloop.errors import Refusal
+from changeloop.git.process import Git
+
+_OWN_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "changeloop"), ("EMAIL", "changeloop@invalid"))
+}
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+
+
+def branch_ref(name: str) -> str:
+    return f"refs/heads/{name}"
+
+
+def resolve(git: Git, name: str) -> str | None:
+    return git.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", name).text or None
+
+
+def commit_at(git: Git, name: str) -> Commit | None:
+    commit = resolve(git, f"{name}^{{commit}}")
+    return Commit(commit, git.run("rev-parse", f"{commit}^{{tree}}")) if commit else None
+
+
+def tips(git: Git, *refs: str) -> dict[str, Commit]:
+    """The commits at those of the branches that exist, or at all refs below a prefix."""
+    lines = git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", *refs).split("\n")
+    return {ref: Commit(commit, tree) for ref, commit, tree in (line.split(" ") for line in lines if line)}
+
+
+def current_branch(git: Git) -> str | None:
+    ref = git.attempt("symbolic-ref", "--quiet", "HEAD").text
+    return ref.removeprefix("refs/heads/") if ref else None
+
+
+def merge_base(git: Git, one: str, other: str) -> Commit | None:
+    found = git.attempt("merge-base", one, other).text
+    return commit_at(git, found) if found else None
+
+
+def contains(git: Git, tip: str, commit: str) -> bool:
+    return git.attempt("merge-base", "--is-ancestor", commit, tip).code == 0
+
+
+def swap(git: Git, ref: str, old: str, new: str, reason: str) -> None:
+    """Move a ref only if it still is at `old`."""
+    git.run("update-ref", "-m", reason, ref, new, old)
+
+
+def identity(git: Git) -> str:
+    """The user's name and address, as a commit would carry them."""
+    strict = git.using("user.useConfigOnly=true")
+    author, committer = (strict.attempt("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER"))
+    if author.code or committer.code:
+        raise Refusal(
+            "no-identity",
+            "git has no identity to commit with: user.name or user.email is not set.",
+            'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+        )
+    return committer.text.rsplit(" ", 2)[0]
+
+
+def commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
+    """A commit of the user's. `commit-tree` ignores commit.gpgsign, so it is passed on."""
+    signing = ["-S"] if git.setting("commit.gpgsign", "bool") == "true" else []
+    return _commit_tree(git, tree, parents, message, signing)
+
+
+def working_commit(git: Git, tree: str, parents: Sequence[str], message: str = "Snapshot") -> str:
+    """A commit for cl's own use, which needs no identity and never reaches a target."""
+    return _commit_tree(git.using(**_OWN_IDENTITY), tree, parents, message, [])
+
+
+def _commit_tree(git: Git, tree: str, parents: Sequence[str], message: str, flags: list[str]) -> str:
+    lineage = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
+    text = message.replace("\0", "").encode(errors="replace")
+    return git.using("i18n.commitEncoding=UTF-8").run("commit-tree", *flags, *lineage, tree, stdin=text)

@@ -1,0 +1,70 @@
+"""Writing files so that a kill leaves the old content or the new, never a part."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
+    aside = _write_aside(path, content, durable, 0o666)
+    os.replace(aside, path)
+    if durable:
+        _sync_folder(path.parent)
+
+
+def create_exclusively(path: Path, content: bytes, mode: int = 0o666) -> bool:
+    """Create a file whole, unless it exists. Says whether it did."""
+    aside = _write_aside(path, content, True, mode)
+    try:
+        os.link(aside, path)
+    except FileExistsError:
+        return False
+    finally:
+        aside.unlink()
+    return True
+
+
+def delete(path: Path) -> None:
+    """Delete a file, link or folder that cl itself made. Links are never followed."""
+    if path.is_symlink() or path.is_file():
+        path.unlink()
+    elif path.is_dir():
+        try:
+            shutil.rmtree(path)
+        except PermissionError:  # some build caches are read-only
+            for folder, children, _ in os.walk(path):
+                for name in (".", *children):
+                    if not os.path.islink(child := os.path.join(folder, name)):
+                        os.chmod(child, stat.S_IRWXU)
+            shutil.rmtree(path)
+    elif path.exists():
+        path.unlink()
+
+
+def ignore_everything_in(folder: Path) -> None:
+    if not (folder / ".gitignore").exists():
+        write_atomically(folder / ".gitignore", b"*\n")
+
+
+def _write_aside(path: Path, content: bytes, durable: bool, mode: int) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    aside = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError:
+        aside.unlink(missing_ok=True)
+        raise
+    return aside
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

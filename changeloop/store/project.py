@@ -1,0 +1,83 @@
+"""One repository, and the places where cl keeps its state for it."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from changeloop.errors import Refusal
+from changeloop.git.discovery import locate
+from changeloop.git.process import Git
+from changeloop.store import locks, records
+
+Value = TypeVar("Value")
+
+
+class Progress:
+    """Where the lower layers say what they are doing. This one says nothing; the command line brings its own."""
+
+    def note(self, text: str) -> None: ...
+
+    def started(self, label: str, why: str) -> None: ...
+
+    def finished(self, label: str, status: str, seconds: float) -> None: ...
+
+
+class Project:
+    def __init__(self, start: Path, progress: Progress | None = None) -> None:
+        self.common, self.home, self.here = locate(start)
+        self.git = Git(self.home, {"GIT_DIR": str(self.common)} if self.home == self.common else None)
+        self.state = self.common / "changeloop"
+        self.progress = progress or Progress()
+        self._memos: dict[str, Any] = {}
+        self._trusts_stored_memos = True
+
+    def remember(self, question: object, work_out: Callable[[], Value]) -> Value:
+        """The answer to a question that object ids settle for good. Answers are JSON, so tuples come back as lists."""
+        name = records.digest(question, _code_stamp())
+        if name not in self._memos:
+            self._memos[name] = self._recall(name, work_out) if self._trusts_stored_memos else work_out()
+        answer: Value = self._memos[name]
+        return answer
+
+    def distrust_memos(self) -> None:
+        """Work everything out afresh from here on, as decisions and Land do."""
+        if self._trusts_stored_memos:
+            self._trusts_stored_memos = False
+            self._memos.clear()
+
+    def lock_file(self, name: str) -> Path:
+        return self.state / "locks" / name
+
+    def lock(self, name: str, holder: str) -> AbstractContextManager[int]:
+        """Take a lock, saying once whom we wait for."""
+        return locks.any_of([self.lock_file(name)], cache(lambda: self.progress.note(f"Waiting for {holder}.")))
+
+    def pin(self, name: str, object_id: str) -> str:
+        """Keep an object from git's garbage collection, under a ref of cl's own."""
+        ref = f"refs/changeloop/{name}"
+        with locks.brief(self.lock_file("pins")):
+            (self.common / f"{ref}.lock").unlink(missing_ok=True)  # only a killed cl can have left it
+            self.git.run("update-ref", ref, object_id)
+        return ref
+
+    def _recall(self, name: str, work_out: Callable[[], Value]) -> Any:
+        path = self.state / "cache" / name[:32]
+        with suppress(Refusal, OSError):
+            memo = records.read(path)
+            if memo and records.is_sealed(name, memo):
+                return memo["answer"]
+        answer = work_out()
+        with suppress(OSError):  # a memo is never worth a failure
+            records.write(path, records.sealed(name, {"answer": answer}))
+        return answer
+
+
+@cache
+def _code_stamp() -> int:
+    """Changes whenever cl itself does, so that no version reads another's memos."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    layers = [entry.path for entry in os.scandir(package) if entry.is_dir() and entry.name != "__pycache__"]
+    return sum(file.stat().st_mtime_ns for layer in layers for file in os.scandir(layer) if file.name.endswith(".py"))
