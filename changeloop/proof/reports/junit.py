@@ -1,30 +1,108 @@
-"""JUnit XML."""
+"""JUnit XML. Every runner spells a test's file, suite and name in its own way."""
 
-from junitparser import JUnitXml
+import re
+from collections.abc import Iterator
+from functools import cache, partial
 
-from changeloop.proof.reports import Report, Run, Unreadable
+from changeloop.contract.patterns import select
+from changeloop.proof.reports import Report, Run, junit_xml, text, tidy
+from changeloop.proof.reports.junit_xml import Case
+from changeloop.proof.reports.sources import MODULE, SCRIPT, Mention, Sources, line_in
 from changeloop.proof.results import Result
+
+_PYTEST_COLLECTION = ("collection failure", "collection skipped")
+_JEST_UNLOADED = "Test suite failed to run"
+_JAVA_SIGNATURE = re.compile(r"^(\w+)[({][^)}]*[)}]")
 
 
 def read(run: Run) -> Report:
-    if not run.reports:
-        raise Unreadable("the check wrote no report")
-    modules = {path.removesuffix(".py").replace("/", "."): path for path in run.files if path.endswith(".py")}
-    tests = []
-    for path in run.reports:
-        try:
-            suites = list(JUnitXml.fromstring(path.read_bytes()))
-        except Exception as error:
-            raise Unreadable(f"the report is not JUnit XML: {error}") from error
-        for case in (case for suite in suites for case in suite):
-            message = next((result.message or "" for result in case.result), "")
-            if not case.classname and case.name in modules and case.is_error:
-                tests.append(Result(modules[case.name], "", "", "unloaded", message))
-                continue
-            parts = (case.classname or "").split(".")
-            cut = next((n for n in range(len(parts), 0, -1) if ".".join(parts[:n]) in modules), 0)
-            file, suite = modules.get(".".join(parts[:cut]), ""), "::".join(parts[cut:])
-            failed = case.is_failure or case.is_error
-            outcome = "fail" if failed else "skip" if case.is_skipped else "pass"
-            tests.append(Result(file, suite, case.name or "", outcome, message))  # type: ignore[arg-type]
-    return Report(tests, [])
+    sources = Sources(run)
+    cases = [case for label, xml in text.reports(run) for case in junit_xml.parse(label, xml)]
+    modules = cache(partial(_longest_module, sources))
+    mentions = [
+        Mention(*modules(_dotted_name(case)), case.name.partition("[")[0])
+        if _has_dotted_name(case)
+        else Mention(sources.matches(_path(case)), _path(case), case.name.rpartition(" > ")[2])
+        for case in cases
+    ]
+    named: list[Result] = []  # a repeated id is the same test again: a failed teardown, or a rerun
+    titled: list[Result] = []  # a repeated id is another test
+    for case, mention, file in zip(cases, mentions, sources.choose(mentions), strict=True):
+        if not _has_dotted_name(case):
+            titled.append(_titled_test(case, file or sources.relative(case.file), sources))
+        elif case.message in _PYTEST_COLLECTION and not case.classname:
+            named.extend(_uncollected(case, file if mention.spelling == sources.below_root(case.name) else "", sources))
+        else:
+            named.append(_named_test(case, file, mention.spelling, sources))
+    return tidy.report(run, [*named, *tidy.numbered(titled)])
+
+
+def _has_dotted_name(case: Case) -> bool:
+    """As from pytest and Maven, and unlike the JavaScript runners."""
+    if case.from_node or SCRIPT.search(case.classname) or (case.file and not MODULE.search(case.file)):
+        return False
+    return case.classname not in (case.name, _JEST_UNLOADED)
+
+
+def _dotted_name(case: Case) -> str:
+    return (case.classname or case.name).replace("$", ".")
+
+
+def _path(case: Case) -> str:
+    """A file that does not load appears as a test named after it. Only vitest has a path for a class name."""
+    path = case.name if case.from_node or case.classname == _JEST_UNLOADED else case.classname
+    return case.file or (path if SCRIPT.search(path) else "")
+
+
+def _longest_module(sources: Sources, dotted: str) -> tuple[list[str], str]:
+    name = sources.below_root(dotted)
+    while name and not sources.modules(name):
+        name = name.rpartition(".")[0]
+    return sources.modules(name) if name else [], name
+
+
+def _named_test(case: Case, file: str, module: str, sources: Sources) -> Result:
+    if not file:
+        return _result(case, sources.locate(case.file), case.classname, case.name)
+    classes = sources.below_root(_dotted_name(case)).removeprefix(module).split(".")[1:] if case.classname else []
+    if file.endswith(".py") or not MODULE.search(file):
+        return _result(case, file, "::".join(classes), case.name)
+    suite = "::".join([module.rpartition(".")[2], *classes])
+    return _result(case, file, suite, _JAVA_SIGNATURE.sub(r"\1", case.name))
+
+
+def _uncollected(case: Case, file: str, sources: Sources) -> Iterator[Result]:
+    """pytest names the module that it could not import, or the folder whose conftest.py it could not."""
+    cause = re.findall(r"^E +(.*)", case.trace, re.MULTILINE)[-1:] or [case.trace or case.message]
+    result = Result("", "", "", "skip" if case.outcome == "skip" else "unloaded", cause[0])
+    files = [file] if file else _test_modules_in(sources.below_root(case.name), sources)
+    for path in files:
+        yield result._replace(file=path, line=line_in(path, case.trace))
+    if not files:
+        yield result._replace(name=case.name)
+
+
+def _test_modules_in(dotted_folder: str, sources: Sources) -> list[str]:
+    conftests = sources.modules(f"{dotted_folder}.conftest") or sources.modules(f"{dotted_folder}.__init__")
+    folders = [path.rpartition("/")[0] for path in conftests[:1]]
+    inside = [path for path in sorted(sources.files) for folder in folders if path.startswith(f"{folder}/")]
+    return select(("test_*.py", "*_test.py"), inside)
+
+
+def _titled_test(case: Case, file: str, sources: Sources) -> Result:
+    if SCRIPT.search(case.name) and file in sources.matches(case.name):
+        return _result(case, file, "", "")._replace(outcome="unloaded" if case.outcome == "fail" else case.outcome)
+    if case.from_node:
+        titles = [title.replace("&quot;", '"') for title in (*case.suites, case.name)]  # Node escapes quotes twice
+        file = file or sources.script_with(titles)
+    elif case.classname == case.name:
+        titles = [case.name.strip()]
+    elif SCRIPT.search(case.classname) and not case.file:
+        file, titles = file or case.classname, case.name.split(" > ")
+    else:
+        titles = [case.classname, case.name]
+    return _result(case, file, "::".join(titles[:-1]), titles[-1])
+
+
+def _result(case: Case, file: str, suite: str, name: str) -> Result:
+    return Result(file, suite, name, case.outcome, case.message, line_in(file, case.trace))
