@@ -1,7 +1,7 @@
 """Expected failures as data, so that one object feeds both the terminal and `--json`."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 
 class Problem(NamedTuple):
@@ -28,6 +28,12 @@ class Refusal(Exception):
         self.message = message
         self.fix = fix
         self.problems = list(problems)
+        self.answer: dict[str, Any] = {}
+
+    def showing(self, answer: Mapping[str, Any]) -> Self:
+        """The refusal, together with the state of things that explains it."""
+        self.answer = dict(answer)
+        return self
 
 
 class Invalid(Refusal):
@@ -40,3 +46,17 @@ class Invalid(Refusal):
         first, *others = problems
         more = f" (and {len(others)} more)" if others else ""
         return cls(code, f"{first.place}: {first.message}{more}", first.fix, problems)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    known = list(choices)
+    near = get_close_matches(word, known, 1)
+    return f"Did you mean `{near[0]}`?" if near else f"The choices are: {listing(known, 20)}."
+
+
+def listing(items: Iterable[str], most: int = 3) -> str:
+    """A few of the items for a message, and how many more there are."""
+    every = list(items)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")

@@ -1,15 +1,24 @@
-"""What kind of file a path is, by each ecosystem's usual names."""
+"""What kind of file a path is and what kind of check a command is, by each ecosystem's usual names."""
 
+import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from changeloop.contract.patterns import select
+from changeloop.contract.patterns import EVERYTHING, select
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Check
 
 CONFIG_FILE = "changeloop.yaml"
 SPECS = "openspec/specs"
 CHANGES = "openspec/changes"
 ARCHIVE = "openspec/changes/archive"
 
-EVERYTHING = ("**", "!/openspec/")
+HUMAN = "human"  # the check of a claim that a person judges
+
+REPORTS_IN_FILES = ("junit", "jest", "sarif")
+REPORTS_IN_OUTPUT = ("tap", "cargo", "go")
+_TEST_COMMAND = r"\b(pytest|unittest|tox|jest|vitest|mocha|playwright|rspec|(npm|pnpm|yarn|cargo|go|make|run) test)\b"
 
 USUAL_TESTS = (
     *("test/", "tests/", "testing/", "__tests__/", "__snapshots__/", "__mocks__/", "testdata/", "e2e/"),
@@ -46,12 +55,30 @@ _PROSE = (
 )
 
 
-def prose(paths: Iterable[str]) -> list[str]:
-    return select(_PROSE, paths)
+def not_prose(paths: Iterable[str]) -> list[str]:
+    listed = list(paths)
+    prose = set(select(_PROSE, listed))
+    return [path for path in listed if path not in prose]
+
+
+def inputs_of(check: "Check") -> list[str]:
+    return check.inputs or list(EVERYTHING)
+
+
+def reports_tests(check: "Check") -> bool:
+    return check.report not in (None, "sarif")
+
+
+def runs_tests(check: "Check") -> bool:
+    return reports_tests(check) or bool(re.search(_TEST_COMMAND, command_text(check.run)))
+
+
+def command_text(command: str | list[str]) -> str:
+    return command if isinstance(command, str) else " ".join(command)
 
 
 def test_files(declared: list[str] | None, paths: Iterable[str]) -> list[str]:
-    return select([*(declared or USUAL_TESTS), *RUNNER_FILES, "!/openspec/"], paths)
+    return select([*(declared or USUAL_TESTS), *RUNNER_FILES, "!/openspec/", f"!/{CONFIG_FILE}"], paths)
 
 
 def contract_folder(change_id: str) -> str:

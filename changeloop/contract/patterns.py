@@ -2,40 +2,39 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import groupby
 
 from changeloop.git import trees
 from changeloop.store import records
 from changeloop.store.project import Project
 
-_WILD = re.compile(r"[*?\[\\]")
+EVERYTHING = ("**", "!/openspec/")
+
+_WILD = r"[*?\[\\]"
 
 
 def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
-    remaining = list(paths)
+    listed = list(paths)
     chosen: set[str] = set()
-    for pattern in patterns if remaining else ():
-        matching = filter(matcher(pattern.removeprefix("!")), remaining)
-        chosen = chosen.difference(matching) if pattern.startswith("!") else chosen.union(matching)
-    return [path for path in remaining if path in chosen]
+    for excludes, group in groupby(patterns if listed else (), lambda pattern: pattern.startswith("!")):
+        matches = _matcher(*(pattern.removeprefix("!") for pattern in group))
+        chosen = chosen.difference(filter(matches, chosen)) if excludes else chosen.union(filter(matches, listed))
+    return [path for path in listed if path in chosen]
 
 
-@cache
-def matcher(pattern: str) -> Callable[[str], object]:
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
-    expression, _ = GitIgnoreBasicPattern.pattern_to_regex("\\" + pattern if pattern.startswith("#") else pattern)
-    if not expression:
-        raise ValueError(pattern)
-    return re.compile(expression, re.DOTALL).search  # a file's name may hold a newline
+def is_valid(pattern: str) -> bool:
+    try:
+        _matcher(pattern)
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def root_of(pattern: str) -> str:
     """The deepest folder that holds every match. It is empty for a pattern that matches at any depth."""
     parts = pattern.strip("/").split("/")
-    if len(parts) == 1:
-        return ""
-    plain = next((depth for depth, part in enumerate(parts) if _WILD.search(part)), len(parts) - 1)
+    plain = next((depth for depth, part in enumerate(parts) if re.search(_WILD, part)), len(parts) - 1)
     return "/".join(parts[:plain])
 
 
@@ -47,10 +46,13 @@ def digest_matches(project: Project, tree: str, patterns: Sequence[str]) -> tupl
 
     def list_and_filter() -> tuple[str, list[str]]:
         files = trees.listing(project.git, tree, roots) if roots else files_of(project, tree)
-        idle = [pattern for pattern in positive if not any(map(matcher(pattern), files))]
+        idle = [pattern for pattern in positive if not any(map(_matcher(pattern), files))]
         return records.digest([(path, *files[path]) for path in select(patterns, files)]), idle
 
     def by_subtree() -> tuple[str, list[str]]:
+        if tuple(patterns) == EVERYTHING:
+            top = trees.children(project.git, tree)
+            return records.digest({name: entry for name, entry in top.items() if name != "openspec"}), []
         # An edit elsewhere leaves these folders' ids alone, and so the answer too.
         subtrees = trees.ids_at(project.git, tree, roots) if roots else tree
         return project.remember(("matches in", subtrees, patterns), list_and_filter)
@@ -58,6 +60,21 @@ def digest_matches(project: Project, tree: str, patterns: Sequence[str]) -> tupl
     return project.remember(("matches", tree, patterns), by_subtree) if positive else ("", [])
 
 
-@cache
+@lru_cache(4)
 def files_of(project: Project, tree: str) -> dict[str, trees.Entry]:
     return trees.listing(project.git, tree)
+
+
+@cache
+def _matcher(*patterns: str) -> Callable[[str], object]:
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    expressions = []
+    for pattern in patterns:
+        escaped = "\\" + pattern if pattern.startswith("#") else pattern
+        # In git a pattern that matches a folder covers all of it, and `src/*` matches folders.
+        expression, _ = GitIgnoreBasicPattern.pattern_to_regex(escaped + "*" if escaped.endswith("/*") else escaped)
+        if not expression:
+            raise ValueError(pattern)
+        expressions.append(f"(?:{expression})")
+    return re.compile("|".join(expressions), re.DOTALL).search  # a file's name may hold a newline

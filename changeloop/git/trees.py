@@ -33,9 +33,10 @@ def ids_at(git: Git, tree: str, paths: Sequence[str]) -> dict[str, str]:
     return {path: entry.id for path, entry in _entries(rows).items() if path in paths}
 
 
-def names_in(git: Git, tree: str, folder: str) -> list[str]:
-    rows = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
-    return [row.removeprefix(f"{folder}/") for row in rows]
+def children(git: Git, tree: str, folder: str = "") -> dict[str, Entry]:
+    """The files and folders directly in a folder, under their names."""
+    rows = git.fields("ls-tree", "-z", "--full-tree", tree, "--", *([f"{folder}/"] if folder else []))
+    return {path.rpartition("/")[2]: entry for path, entry in _entries(rows).items()}
 
 
 def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
@@ -56,7 +57,7 @@ def line_counts(git: Git, old: str, new: str) -> dict[str, tuple[int, int]]:
 
 
 def patch(git: Git, old: str, new: str, *pathspecs: str, context: int = 3) -> str:
-    """A diff for people. A change's own attributes cannot hide a text file from it, as only ours are read."""
+    """A diff for people. Run it in the main checkout, so that a change's own attributes cannot hide a file."""
     plain = git.using("core.quotePath=false")
     call = plain.start(
         "diff-tree", "-rp", "-M", f"-U{context}", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs
@@ -109,8 +110,8 @@ def edited(git: Git, tree: str, edits: Mapping[str, Entry | bytes | None]) -> st
         return indexed.run("write-tree")
 
 
-def stage(git: Git, entries: Mapping[str, Entry | None], id_length: int) -> None:
-    """Set entries of an index. Removals go first, so that a file can take a folder's place."""
+def stage(git: Git, entries: Mapping[str, Entry | None], id_length: int = 0) -> None:
+    """Set entries of an index. Removals need the length of an id, and go first so that a file can replace a folder."""
     gone = [f"0 {'0' * id_length}\t{path}" for path, entry in entries.items() if not entry]
     present = [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
     git.run("update-index", "-z", "--index-info", stdin=nul_joined(gone + present))

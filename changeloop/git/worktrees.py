@@ -10,15 +10,6 @@ from git.exc import GitCommandNotFound
 from changeloop.git.discovery import git_folder
 from changeloop.git.process import Git, GitError
 
-# The files by which git remembers an operation under way, and where each names the branch it works on.
-_OPERATIONS = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
-_HEAD_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "rebase-apply/applying": "am",
-}
-
 
 class Worktree(NamedTuple):
     path: Path
@@ -54,18 +45,10 @@ def listed(git: Git) -> list[Worktree]:
     return [worktree for worktree in found if git_folder(worktree.path)]
 
 
-def add(git: Git, path: Path, branch: str) -> None:
-    """Check a branch out in full, even where the main checkout is sparse."""
-    command(
-        git.using("core.sparseCheckout=false"), "worktree", "add", "--quiet", "--force", "--force", str(path), branch
-    )
-    _drop_sparseness(path)
-
-
-def add_empty(git: Git, path: Path, commit: str) -> None:
-    flags = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
-    command(git.using("core.sparseCheckout=false"), "worktree", "add", *flags, str(path), commit)
-    _drop_sparseness(path)
+def add_empty(git: Git, path: Path, start: str, *, detach: bool) -> None:
+    """Register a worktree without its files, which will be complete even where the main checkout is sparse."""
+    flags = ("--quiet", "--force", "--force", "--no-checkout", *(["--detach"] if detach else []))
+    command(git.using("core.sparseCheckout=false"), "worktree", "add", *flags, "--", str(path), start)
 
 
 def repair(git: Git, path: Path) -> None:
@@ -80,32 +63,8 @@ def registration(common: Path, path: Path) -> Path | None:
     return None
 
 
-def update_submodules(worktree: Path) -> None:
+def update_submodules(worktree: Path, *flags: str) -> None:
     if (worktree / ".gitmodules").is_file():
-        command(Git(worktree), "submodule", "update", "--init", "--recursive", "--force", "--checkout", "--quiet")
-
-
-def operation_on(worktree: Worktree, ref: str) -> str | None:
-    """What the user is in the middle of doing to a branch there. During a rebase it looks not checked out."""
-    folder = git_folder(worktree.path)
-    if folder is None:
-        return None
-    for name, operation in _OPERATIONS.items():
-        marker = folder / name
-        if marker.is_file() and os.fsdecode(marker.read_bytes()).strip() in (ref, ref.removeprefix("refs/heads/")):
-            return operation
-    also_moved = folder / "rebase-merge/update-refs"
-    if also_moved.is_file() and os.fsencode(ref) in also_moved.read_bytes().splitlines():
-        return "rebase"
-    if worktree.branch == ref:
-        return next((operation for name, operation in _HEAD_OPERATIONS.items() if (folder / name).exists()), None)
-    return None
-
-
-def _drop_sparseness(path: Path) -> None:
-    git = Git(path)
-    if (
-        git.setting("core.sparseCheckout", "bool") == "true"
-        and git.setting("extensions.worktreeConfig", "bool") == "true"
-    ):
-        git.run("config", "--worktree", "core.sparseCheckout", "false")
+        # A submodule beside the repository is no more to be feared than the project's checks, which cl runs too.
+        git = Git(worktree).using("protocol.file.allow=always")
+        command(git, "submodule", "update", "--init", "--recursive", "--checkout", "--quiet", *flags)

@@ -1,4 +1,4 @@
-"""Writing files so that a kill leaves the old content or the new, never a part."""
+"""Files of cl's own. They are written so that a kill leaves the old content or the new, never a part."""
 
 import os
 import shutil
@@ -45,6 +45,17 @@ def delete(path: Path) -> None:
 def ignore_everything_in(folder: Path) -> None:
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", b"*\n")
+
+
+def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:
+    """The end of a log, short enough for a message."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 16384))
+            last = [line.rstrip() for line in file.read().decode(errors="replace").splitlines() if line.strip()][-lines:]
+    except FileNotFoundError:
+        return ""
+    return "\n".join(line if len(line) <= width else line[:width] + "…" for line in last)
 
 
 def _write_aside(path: Path, content: bytes, durable: bool, mode: int) -> Path:

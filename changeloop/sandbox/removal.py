@@ -1,0 +1,76 @@
+"""Taking a sandbox away. What cl did not put there and no tree holds goes to the trash first."""
+
+from pathlib import Path
+
+import psutil
+
+from changeloop.contract import patterns
+from changeloop.errors import Refusal
+from changeloop.git import index, trees, worktrees
+from changeloop.git.process import Git
+from changeloop.sandbox import checkout, copies, snapshot, submodules
+from changeloop.sandbox.worktree import Sandbox
+from changeloop.store import files, work
+from changeloop.store.project import Project
+from changeloop.store.trash import Trash
+
+_CACHES = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".DS_Store")
+
+
+def why_it_stays(project: Project, sandbox: Sandbox, saved_tree: str) -> str | None:
+    """Why the sandbox cannot go, given the tree of it that is safe under a ref."""
+    if not sandbox.path.exists():
+        return None
+    try:
+        now = snapshot.take(project, sandbox)
+    except Refusal as refusal:
+        return refusal.message.rstrip(".")
+    if now.tree != saved_tree:
+        return "it was edited meanwhile"
+    for path, trouble, _ in submodules.stranded(sandbox, now.repositories, {}):
+        return f"{path} {trouble}"
+    if any(other.path != sandbox.path and other.path.is_relative_to(sandbox.path) for other in checkout.listed(project)):
+        return "another worktree lies inside it"
+    return "a shell or another program stands in it" if _is_stood_in(sandbox.path) else None
+
+
+def remove(project: Project, sandbox: Sandbox) -> Path | None:
+    """Safe to run again after a kill. Gives the trash folder, if anything went there."""
+    trash = Trash(project, sandbox.change)
+    doomed = sandbox.path.with_name(f"_removing-{sandbox.change}")
+    files.delete(doomed)
+    if sandbox.path.exists():
+        for path in _irreplaceable(project, sandbox):
+            trash.take(sandbox.path / path, path)
+        sandbox.path.rename(doomed)
+    folder = worktrees.registration(project.common, sandbox.path)
+    if folder and (folder / "modules").is_dir():
+        trash.take(folder / "modules", ".git-modules")
+    checkout.unregister(project, sandbox.path)
+    files.delete(doomed)
+    files.delete(work.folder(project, sandbox.change))
+    return trash.folder if trash.used else None
+
+
+def _irreplaceable(project: Project, sandbox: Sandbox) -> list[str]:
+    ours = {"made": [], "copied": {}} | work.recall(project, sandbox.change, "setup")
+    ignored = index.ignored(sandbox.git)
+    for path in submodules.checked_out(sandbox):
+        ignored += (f"{path}/{inner}" for inner in index.ignored(Git(sandbox.path / path)))
+    disposable = {*patterns.select(_CACHES, ignored), *(path for path in ignored if _was_made(sandbox, path, ours["made"]))}
+    for path, digest in ours["copied"].items():
+        if (sandbox.path / path).is_file() and copies.digest_of(sandbox.path / path) == digest:
+            disposable.add(path)
+    return [path.rstrip("/") for path in ignored if path not in disposable]
+
+
+def _was_made(sandbox: Sandbox, path: str, made: list[str]) -> bool:
+    """Only an installer's own folders count. A file such as a local database may since have been filled."""
+    place = sandbox.path / path
+    is_environment = place.name == "node_modules" or (trees.is_plain_folder(place) and (place / "pyvenv.cfg").exists())
+    return path in made and is_environment
+
+
+def _is_stood_in(folder: Path) -> bool:
+    places = (process.info["cwd"] for process in psutil.process_iter(["cwd"]))
+    return any(place and Path(place).is_relative_to(folder) for place in places)
