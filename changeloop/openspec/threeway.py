@@ -29,7 +29,8 @@ def blend_text(base: str, ours: str, theirs: str) -> tuple[str, bool]:
 
     lines: list[str] = []
     clean = True
-    for group in Merge3(*(squeeze(text).split("\n") for text in (base, ours, theirs))).merge_groups():
+    old, our, their = (squeeze(text).split("\n") for text in (base, ours, theirs))
+    for group in Merge3(old, our, their).merge_groups():
         if group[0] == "conflict":
             lines.append(marked("\n".join(group[2]), "\n".join(group[3])))
             clean = False
