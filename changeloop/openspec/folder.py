@@ -7,7 +7,7 @@ from changeloop.errors import Problem
 from changeloop.openspec.delta import Delta, parse_delta
 from changeloop.openspec.delta_rules import delta_errors, delta_warnings
 from changeloop.openspec.metadata import METADATA, Metadata, read_metadata
-from changeloop.openspec.text import SIZE_LIMIT, unreadable
+from changeloop.openspec.text import too_large, unreadable
 
 
 class Folder(NamedTuple):
@@ -55,7 +55,7 @@ def _ignored_deltas(change_id: str, change: Mapping[str, bytes]) -> Iterator[Pro
         if path.endswith("/spec.md") or not path.lower().endswith(".md"):
             continue
         file, content = change_file(change_id, f"specs/{path}"), change[f"specs/{path}"]
-        if len(content) > SIZE_LIMIT:
+        if too_large(content):
             yield from unreadable(file, content)
         elif path == "spec.md" or any(section.operation for section in parse_delta(path, file, content).sections):
             capability = "CAPABILITY" if path == "spec.md" else path.rpartition("/")[0] or path[:-3]

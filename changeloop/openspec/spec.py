@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from changeloop.openspec.blocks import Block, requirement_name, split
-from changeloop.openspec.text import SIZE_LIMIT, Line, decode, joined, scan, squeeze
+from changeloop.openspec.text import Line, decode, joined, scan, squeeze, too_large
 
 PLACEHOLDER_START = "TBD - created by archiving change "
 PLACEHOLDER_END = ". Update Purpose after archive."
@@ -41,7 +41,7 @@ def parse_spec(lines: Sequence[Line]) -> Spec:
 
 
 def requirements_in(content: bytes | None) -> list[Block]:
-    if content is None or len(content) > SIZE_LIMIT:
+    if content is None or too_large(content):
         return []
     return parse_spec(scan(decode(content))).requirements
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from changeloop.errors import Problem
-from changeloop.openspec.text import SIZE_LIMIT, Line, commented, decode, scan
+from changeloop.openspec.text import Line, commented, decode, scan, too_large, unreadable
 
 # A box that is followed by ( or [ is a link.
 CHECKBOX = r"([ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*)\[(?:[ \t]*+[^\]\s]?[ \t]*\](?![(\[])|[ \t]+\])"
@@ -22,7 +22,9 @@ def without_ticks(content: bytes) -> bytes:
 
 
 def task_warnings(file: str, content: bytes) -> list[Problem]:
-    lines = scan(decode(content[:SIZE_LIMIT]))
+    if too_large(content):
+        return unreadable(file, content)
+    lines = scan(decode(content))
     if any(TASK.match(line.text) for line in lines):
         return list(_misnumbered(file, lines))
     hidden = {line.number for line in commented(lines)}

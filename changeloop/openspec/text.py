@@ -7,6 +7,7 @@ from typing import NamedTuple
 from changeloop.errors import Problem
 
 SIZE_LIMIT = 8 * 1024 * 1024
+LINE_LIMIT = 250_000  # time and memory follow lines, and a line can be one byte
 
 OURS_MARKER = "<<<<<<< this change"
 THEIRS_MARKER = ">>>>>>> target"
@@ -105,10 +106,14 @@ def marked(ours: str, theirs: str) -> str:
     return "\n".join(part for part in (OURS_MARKER, ours, "=======", theirs, THEIRS_MARKER) if part)
 
 
+def too_large(content: bytes) -> bool:
+    return len(content) > SIZE_LIMIT or max(content.count(b"\n"), content.count(b"\r")) > LINE_LIMIT
+
+
 def unreadable(file: str, content: bytes) -> list[Problem]:
     """Why the file cannot be parsed at all, if there is a reason."""
-    if len(content) > SIZE_LIMIT:
-        message = f"the file has {len(content):,} bytes, past the limit of {SIZE_LIMIT >> 20} MiB"
+    if too_large(content):
+        message = f"the file is past the size limit of {SIZE_LIMIT >> 20} MiB or {LINE_LIMIT:,} lines"
         return [Problem(file, 1, message, "Split it into smaller files.")]
     if content.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in content:
         return [Problem(file, 1, "the file is UTF-16 or binary, not UTF-8 text", "Save it as UTF-8.")]
