@@ -57,18 +57,18 @@ def _irreplaceable(project: Project, sandbox: Sandbox) -> list[str]:
     ignored = index.ignored(sandbox.git)
     for path in submodules.checked_out(sandbox):
         ignored += (f"{path}/{inner}" for inner in index.ignored(Git(sandbox.path / path)))
-    disposable = {*patterns.select(_CACHES, ignored), *(path for path in ignored if _was_made(sandbox, path, ours["made"]))}
+    disposable = set(patterns.select(_CACHES, ignored))
+    disposable.update(path for path in ours["made"] if _is_rebuildable(sandbox.path / path))
     for path, digest in ours["copied"].items():
         if (sandbox.path / path).is_file() and copies.digest_of(sandbox.path / path) == digest:
             disposable.add(path)
     return [path.rstrip("/") for path in ignored if path not in disposable]
 
 
-def _was_made(sandbox: Sandbox, path: str, made: list[str]) -> bool:
-    """Only an installer's own folders count. A file such as a local database may since have been filled."""
-    place = sandbox.path / path
-    is_environment = place.name == "node_modules" or (trees.is_plain_folder(place) and (place / "pyvenv.cfg").exists())
-    return path in made and is_environment
+def _is_rebuildable(place: Path) -> bool:
+    """Only an installer's own folders count. A local database that setup made may since have been filled."""
+    marked = any((place / marker).exists() for marker in ("pyvenv.cfg", "CACHEDIR.TAG"))
+    return trees.is_plain_folder(place) and (marked or place.name == "node_modules")
 
 
 def _is_stood_in(folder: Path) -> bool:

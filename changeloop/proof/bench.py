@@ -1,0 +1,102 @@
+"""One command's view of the receipts: what is there, what it has run itself, and what it still wants run."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from changeloop.contract.config import receipts_folder
+from changeloop.proof.keys import Key, key_of
+from changeloop.proof.receipts import Receipt, Receipts
+from changeloop.proof.subject import Subject
+from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Check, Config
+
+Judgement = TypeVar("Judgement")
+
+_MOST_RUNS_OF_A_KEY = 4  # a flaky key needs three
+
+
+class Job(NamedTuple):
+    name: str
+    config: "Config"
+    key: Key
+    tree: str
+    parent: str
+    change: str
+    purpose: str = ""  # such as "on the base"
+    files: Sequence[str] = ()  # for `run_tests`
+    why: str = ""
+    earlier_runs: int = 0
+
+    @property
+    def check(self) -> "Check":
+        return self.config.checks[self.name]
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.purpose}".rstrip()
+
+
+class Bench:
+    def __init__(self, project: Project, *, only: Collection[str] = (), rerun: bool = False, jobs: int | None = None) -> None:
+        self.project = project
+        self.only = only
+        self.rerun = rerun
+        self.jobs = jobs
+        self.wanted: dict[str, Job] = {}
+        self.tried: Counter[str] = Counter()
+        self.ran: dict[str, Job] = {}  # not those for which another process was quicker
+        self._stores: dict[str, Receipts] = {}
+        self._histories: dict[str, list[Receipt]] = {}
+
+    def receipts(self, config: "Config") -> Receipts:
+        if config.receipts not in self._stores:
+            self._stores[config.receipts] = Receipts(receipts_folder(self.project, config))
+        return self._stores[config.receipts]
+
+    def job(self, subject: Subject, name: str, tree: str, purpose: str = "", files: Sequence[str] = ()) -> Job:
+        key = key_of(self.project, subject.config, name, tree, subject.tools_in, files)
+        return Job(name, subject.config, key, tree, subject.base.id, subject.change, purpose, files)
+
+    def history(self, job: Job) -> list[Receipt]:
+        if job.key.digest not in self._histories:
+            self._histories[job.key.digest] = self.receipts(job.config).under(job.key.digest)
+        return self._histories[job.key.digest]
+
+    def selects(self, name: str) -> bool:
+        return not self.only or name in self.only
+
+    def is_untried(self, job: Job) -> bool:
+        return not self.tried[job.key.digest]
+
+    def want(self, job: Job, why: str) -> None:
+        if self.selects(job.name) and self.tried[job.key.digest] < _MOST_RUNS_OF_A_KEY:
+            self.wanted.setdefault(job.key.digest, job._replace(why=why, earlier_runs=len(self.history(job))))
+
+    def look(self, job: Job, why: str, *, retry: bool = False) -> Receipt | None:
+        """A run to compare with, for which a failure is as good as a pass. It is wanted if there is none yet."""
+        last = next(reversed(self.history(job)), None)
+        if not last or (self.is_untried(job) and (self.rerun or (retry and last.status == "error"))):
+            self.want(job, why)
+        return last
+
+    def settle(self, judge: Callable[[], Judgement]) -> Judgement:
+        """Run what judging wants, and judge again after each run, until it wants nothing."""
+        self.wanted.clear()
+        judgement = judge()
+        if not self.wanted:
+            return judgement
+        from changeloop.proof.crew import Crew
+
+        with Crew(self) as crew:
+            while crew.take(self.wanted.values()):
+                for job, ran in crew.next_done():
+                    self.tried[job.key.digest] += 1
+                    self._histories.pop(job.key.digest, None)
+                    if ran:
+                        self.ran.setdefault(job.key.digest, job)
+                self.wanted.clear()
+                judgement = judge()
+        return judgement

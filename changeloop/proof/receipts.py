@@ -1,0 +1,105 @@
+"""Receipts: what cl saw in one run under a key. Each is sealed, so that no other writer's counts."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from changeloop.errors import Invalid, Refusal
+from changeloop.proof.reports import Remark
+from changeloop.proof.results import Result
+from changeloop.store import files, records
+from changeloop.store.records import Damaged, Json
+
+Status = Literal["pass", "fail", "error", "inconclusive", "stale", "missing", "deferred", "waived"]
+
+_KEY_FOLDER = "[0-9a-f]{32}"
+
+
+class Receipt(NamedTuple):
+    id: str
+    key: str
+    check: str
+    status: Status
+    note: str  # the cause of a status that the exit code and the tests do not explain
+    exit: int | None
+    tests: list[Result]
+    remarks: list[Remark]
+    seconds: float
+    time: str
+    order: int  # among the runs under its key
+    command: str
+    purpose: str  # empty for the run of a snapshot or candidate itself
+    tree: str
+    change: str
+    platform: str
+
+    @property
+    def failures(self) -> list[Result]:
+        return [test for test in self.tests if test.outcome in ("fail", "unloaded")]
+
+    def summary(self) -> Json:
+        counts = {outcome: sum(test.outcome == outcome for test in self.tests) for outcome in ("pass", "skip")}
+        facts = {name: value for name, value in self._asdict().items() if name not in ("tests", "remarks", "order")}
+        return facts | {"counts": counts | {"fail": len(self.failures)} if self.tests else None}
+
+
+class Receipts:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.rejected: dict[Path, str] = {}  # files that were met and not believed, with the cause
+
+    def under(self, key: str) -> list[Receipt]:
+        """Every run under a key, oldest first."""
+        return sorted(self._read_all(self.folder / key[:32]), key=lambda receipt: (receipt.order, receipt.time))
+
+    def every(self) -> Iterator[Receipt]:
+        for folder in self.key_folders():
+            yield from self._read_all(folder)
+
+    def key_folders(self) -> list[Path]:
+        names = os.listdir(self.folder) if self.folder.is_dir() else []
+        return [self.folder / name for name in names if re.fullmatch(_KEY_FOLDER, name)]
+
+    def find(self, start_of_id: str) -> Receipt:
+        paths = [path for folder in self.key_folders() for path in folder.glob("*.json") if path.name.startswith(start_of_id)]
+        if len(paths) != 1:
+            count = "Several receipts start with" if paths else "There is no receipt"
+            raise Invalid("unknown-receipt", f"{count} `{start_of_id}`.", "`cl receipts list` shows their ids.")
+        return self._read(paths[0])
+
+    def log_of(self, receipt: Receipt) -> Path:
+        return self.folder / receipt.key[:32] / f"{receipt.id}.log"
+
+    def add(self, receipt: Receipt, log: bytes) -> None:
+        self.claim_folder()
+        files.write_atomically(self.log_of(receipt), log)
+        records.write(self.log_of(receipt).with_suffix(".json"), records.sealed("receipt", receipt._asdict()))
+
+    def claim_folder(self) -> None:
+        """The folder ignores itself, which must never hide a folder of the user's from git."""
+        if not (self.folder / ".gitignore").exists():
+            names = os.listdir(self.folder) if self.folder.is_dir() else []
+            if any(not re.fullmatch(rf"{_KEY_FOLDER}|\..*", name) for name in names):
+                message = f"{self.folder} holds other files than cl's receipts."
+                raise Invalid("receipts-taken", message, "Name another folder with `receipts:` in changeloop.yaml.")
+            files.ignore_everything_in(self.folder)
+
+    def _read_all(self, folder: Path) -> Iterator[Receipt]:
+        for name in os.listdir(folder) if folder.is_dir() else ():
+            if name.endswith(".json"):
+                try:
+                    yield self._read(folder / name)
+                except (Refusal, OSError) as error:
+                    self.rejected[folder / name] = str(error)
+
+    def _read(self, path: Path) -> Receipt:
+        record = records.parse(path.read_bytes(), path)
+        if not records.is_sealed("receipt", record):
+            raise Damaged(path, "it was edited, or not written by this user's cl")
+        if (record["key"][:32], record["id"]) != (path.parent.name, path.stem):
+            raise Damaged(path, "it was copied from another place")
+        record["tests"] = [Result(*row) for row in record["tests"]]
+        record["remarks"] = [Remark(*row) for row in record["remarks"]]
+        return Receipt(*(record[name] for name in Receipt._fields))

@@ -1,0 +1,46 @@
+"""What is being proven."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from changeloop.contract.contract import Contract
+from changeloop.git import trees
+from changeloop.git.refs import Commit
+from changeloop.proof.findings import Waivers
+from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
+
+
+class OnBase(NamedTuple):
+    """How a claim's tests fare without the change."""
+
+    colour: str  # `red`, `green`, `absent` (they cannot run there, which is weaker than red) or `unknown`
+    note: str = ""
+    tests: tuple[str, ...] = ()  # the ids that are red or absent
+
+
+class Subject(NamedTuple):
+    """A snapshot against its base, or a candidate against the target."""
+
+    change: str
+    tree: str
+    base: Commit
+    diff: Mapping[str, trees.Difference]
+    config: "Config"
+    contract: Contract
+    tier_checks: Sequence[str]
+    waivers: Waivers
+    tools_in: Path
+    judged_by_person: bool = False
+    at_land: bool = False
+    # At Land: what the gate saw of each claim on its own base, and the test edits that the rest of the batch declares.
+    on_own_base: Mapping[str, OnBase] = {}
+    declared_elsewhere: Sequence[str] = ()
+
+
+def diff_between(project: Project, old: str, new: str) -> dict[str, trees.Difference]:
+    rows = project.remember(("diff", old, new), lambda: trees.differences(project.git, old, new))
+    return {path: trees.Difference(*(side and trees.Entry(*side) for side in sides)) for path, sides in rows.items()}

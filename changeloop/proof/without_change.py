@@ -1,0 +1,126 @@
+"""The first comparison: how do a claim's tests fare on the base?"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from changeloop.proof import selectors
+from changeloop.proof.bench import Bench
+from changeloop.proof.claims import ClaimVerdict
+from changeloop.proof.findings import Finding
+from changeloop.proof.receipts import Receipt
+from changeloop.proof.results import Result
+from changeloop.proof.subject import OnBase, Subject
+from changeloop.proof.swaps import Swaps
+from changeloop.store import records
+
+_MOST_ATTEMPTS = 4
+_WORST_FIRST = {"new": ("green", "unknown", "absent", "red"), "kept": ("red", "unknown", "absent", "green")}
+
+
+def try_on_base(bench: Bench, subject: Subject, swaps: Swaps, verdict: ClaimVerdict, files: Collection[str]) -> OnBase | None:
+    """None while a run is still wanted. Claims share their runs through `files`, the test files of them all."""
+    claim = verdict.claim
+    trial = _Trial(bench, subject, swaps, claim.check, files, retry=not _is_waived(subject, verdict))
+    if claim.kind == "kept":
+        base = bench.look(bench.job(subject, claim.check, subject.base.tree, "on the base"), "to see what passed before")
+        if not base:
+            return None
+        if {test.id for test in verdict.tests} <= {test.id for test in base.tests if test.outcome == "pass"}:
+            return OnBase("green")
+    results = [trial.run(selectors.matching(selector, verdict.tests)) for selector in claim.tests]
+    known = [result for result in results if result]
+    if len(known) < len(results):
+        return None
+    worst = min(known, key=lambda result: _WORST_FIRST[claim.kind].index(result.colour))
+    return worst._replace(tests=tuple(test for result in known for test in result.tests))
+
+
+def findings_of(subject: Subject, verdict: ClaimVerdict) -> Iterator[Finding]:
+    claim, on_base = verdict.claim, verdict.on_base
+    if not on_base:
+        return
+    place = verdict.tests[0].file if verdict.tests else ""
+    common = Finding("", claim.id, "", "", place=place, basis=_basis(subject, verdict))
+    if on_base.colour == "unknown":
+        message = f"The claim `{claim.id}` could not be tried on the base: {on_base.note}."
+        yield common._replace(code="claim-untried", message=message, fix="Mend the cause, or ask a person to waive this.")
+    elif (claim.kind, on_base.colour) == ("new", "green"):
+        message = f"The claim `{claim.id}` proves nothing: {on_base.note} without the change."
+        fix = "Make the test fail without the change. If the behaviour is not new, say `kind: kept`."
+        yield common._replace(code="claim-vacuous", message=message, fix=fix)
+    elif (claim.kind, on_base.colour) == ("kept", "red"):
+        message = f"The claim `{claim.id}` says `kept`, but {on_base.note} without the change."
+        yield common._replace(code="claim-not-kept", message=message, fix="The behaviour is new: say `kind: new`.")
+
+
+def _basis(subject: Subject, verdict: ClaimVerdict) -> str:
+    edits = {test.file: subject.diff[test.file].new for test in verdict.tests if test.file in subject.diff}
+    return records.digest(verdict.claim, edits)
+
+
+def _is_waived(subject: Subject, verdict: ClaimVerdict) -> bool:
+    return bool(subject.waivers.of("finding", f"claim-untried:{verdict.claim.id}", _basis(subject, verdict)))
+
+
+class _Trial:
+    """Runs the base with the new test files, leaving out those that keep the runner from reaching a claim's own."""
+
+    def __init__(self, bench: Bench, subject: Subject, swaps: Swaps, check: str, files: Collection[str], *, retry: bool) -> None:
+        self._bench = bench
+        self._subject = subject
+        self._swaps = swaps
+        self._check = check
+        self._retry = retry
+        narrows = subject.config.checks[check].run_tests and swaps.test_files(files) == sorted(files)
+        self._files = sorted(files) if narrows else []
+
+    def run(self, tests: Sequence[Result]) -> OnBase | None:
+        own = {test.file for test in tests}
+        left_out: set[str] = set()
+        old_runner = False
+        for _ in range(_MOST_ATTEMPTS):
+            receipt = self._look(left_out, old_runner)
+            if not receipt:
+                return None
+            if result := self._read(receipt, tests, old_runner):
+                return result
+            if in_the_way := set(self._swaps.test_files({test.file for test in receipt.failures} - own - left_out)):
+                left_out |= in_the_way
+            elif not receipt.tests and self._swaps.changed_runner_files and not old_runner:
+                old_runner = True
+            elif receipt.failures or (receipt.exit and not receipt.tests) or self._is_partly_there(receipt, tests):
+                return _absent(tests, "its test cannot run on the base")
+            else:
+                return OnBase("green", f"{tests[0].id} is not even run")
+        return OnBase("unknown", "other failures keep the runner from reaching its test")
+
+    def _look(self, left_out: Collection[str], old_runner: bool) -> Receipt | None:
+        tree = self._swaps.base_with_new_tests(sorted(left_out), old_runner=old_runner)
+        files = [path for path in self._files if path not in left_out]
+        job = self._bench.job(self._subject, self._check, tree, "on the base, with the new tests", files)
+        return self._bench.look(job, "to see the claims' tests without the change", retry=self._retry)
+
+    def _read(self, receipt: Receipt, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
+        if receipt.status == "error" or (receipt.status == "inconclusive" and not receipt.tests and not receipt.exit):
+            return OnBase("unknown", receipt.note)
+        ids, own = {test.id for test in tests}, {test.file for test in tests}
+        there = [test for test in receipt.tests if test.id in ids]
+        if red := [test for test in there if test.outcome == "fail"]:
+            if old_runner:
+                return _absent(red, "the runner's new files do not load on the base")
+            return OnBase("red", f"{red[0].id} fails", tuple(test.id for test in red))
+        if {test.id for test in there} == ids:
+            return OnBase("green", f"{there[0].id} {'passes' if there[0].outcome == 'pass' else 'is skipped'}")
+        if any(test.outcome == "unloaded" and (test.file in own or "" in own) for test in receipt.tests):
+            return _absent(tests, "its test file does not load on the base")
+        if own - set(self._swaps.test_files(own)):
+            return _absent(tests, "its test lives in a source file, which the base lacks")
+        return None
+
+    def _is_partly_there(self, receipt: Receipt, tests: Sequence[Result]) -> bool:
+        """Cases that the code itself generates may be new, while the function is not."""
+        functions = {(test.file, test.suite, test.function) for test in tests if test.function != test.name}
+        return any((test.file, test.suite, test.function) in functions for test in receipt.tests)
+
+
+def _absent(tests: Sequence[Result], note: str) -> OnBase:
+    return OnBase("absent", note, tuple(test.id for test in tests))
