@@ -16,7 +16,7 @@ _SUMMARY = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ig
 _FAILED_NAMES = re.compile(r"^failures:\n((?:    .+\n)+)\n\Z", re.MULTILINE)
 _CAPTURED = re.compile(r"^---- (.+) stdout ----\n", re.MULTILINE)
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
-_CRASH = re.compile(r"^error: (?:doc)?test failed.*(?:\n\nCaused by:\n.*?(\([^()]*\))$)?", re.MULTILINE)
+_CRASH = re.compile(r"error: (?:doc)?test failed, to rerun .*(?:\n\nCaused by:\n.*?(\([^()]*\))$)?", re.MULTILINE)
 _COMPILE_ERROR = re.compile(r"^error(?:\[\w+\])?: (.*)\n +--> (.+):(\d+):\d+$", re.MULTILINE)
 _NOT_COMPILED = re.compile(r'^error: (could not compile `[^`]+`(?: \(test "(.+)"\))?)', re.MULTILINE)
 

@@ -39,6 +39,8 @@ def read(run: Run) -> Report:
 
 def _has_dotted_name(case: Case) -> bool:
     """As from pytest and Maven, and unlike the JavaScript runners."""
+    if case.message in _PYTEST_COLLECTION:
+        return True
     if case.from_node or SCRIPT.search(case.classname) or (case.file and not MODULE.search(case.file)):
         return False
     return case.classname not in (case.name, _JEST_UNLOADED)

@@ -1,0 +1,117 @@
+"""The commands that give a Python worktree a `.venv` of its own, without touching its tracked files."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+
+from changeloop.contract.detect.folder import Folder, Table, dig, strings
+from changeloop.contract.detect.python_needs import Needs, poetry_names
+
+NATIVE_SOURCES = ("*.c", "*.cpp", "*.h", "*.pyx", "*.rs")
+
+
+def installer(folder: Folder) -> str:
+    if folder.has("uv.lock"):
+        return "uv"
+    return "poetry" if folder.has("poetry.lock") and shutil.which("poetry") else "pip"
+
+
+def commands(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> list[str]:
+    """`runner` is pytest and the plugins that its options need, which projects often leave unlisted."""
+    tool = installer(folder)
+    if tool == "pip":
+        return [*_build_settings(folder, pyproject, _new_venv()), *_pip_install(folder, pyproject, needs, runner)]
+    lock = folder.text(f"{tool}.lock")
+    unlocked = [package for package in runner if f'name = "{package}"' not in lock]
+    if tool == "poetry":
+        install = ["poetry", "install", "--no-interaction", *_options("--extras", needs.extras)]
+        install += _options("--with", _optional_poetry_groups(pyproject))
+        rest = [shlex.join([".venv/bin/python", "-m", "pip", "install", *unlocked])] if unlocked else []
+        return [f"POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true {shlex.join(install)}", *rest]
+    if unlocked:  # the tests' needs are kept outside the lock file
+        unlocked = [*_options("-r", needs.files), *dict.fromkeys([*needs.packages, *unlocked])]
+    rest = [shlex.join(["uv", "pip", "install", *unlocked])] if unlocked else []
+    return [*_build_settings(folder, pyproject), _uv_sync(folder, pyproject, needs), *rest]
+
+
+def is_package(folder: Folder, pyproject: Table) -> bool:
+    tool = dig(pyproject, dict, "tool")
+    if dig(tool, dict, "uv").get("package") is False or dig(tool, dict, "poetry").get("package-mode") is False:
+        return False
+    if "build-system" in pyproject or "poetry" in tool or folder.has("setup.py"):
+        return True
+    # Without a build system, setuptools builds it, and can only find a package under one of these names.
+    name = dig(pyproject, str, "project", "name").replace("-", "_")
+    return bool(name and (folder.has(f"{name}/__init__.py") or folder.matching("/src/*/__init__.py")))
+
+
+def native_sources(folder: Folder, pyproject: Table) -> list[str]:
+    """Patterns for the code that installing compiles, so that an edit to it runs the setup again."""
+    build = folder.text("setup.py") + str(dig(pyproject, dict, "tool", "setuptools")) + _build_tools(pyproject)
+    compiles = re.search(r"ext.modules|[Cc]ython|maturin|rust|scikit.build|meson", build)
+    return [pattern for pattern in NATIVE_SOURCES if compiles and folder.matching(pattern)]
+
+
+def _uv_sync(folder: Folder, pyproject: Table, needs: Needs) -> str:
+    words = ["uv", "sync", "--frozen", *_options("--extra", needs.extras)]
+    words += _options("--group", [group for group in needs.groups if group != "dev"])
+    if "workspace" in dig(pyproject, dict, "tool", "uv"):
+        words.append("--all-packages")
+    if native_sources(folder, pyproject) and (name := dig(pyproject, str, "project", "name")):
+        words += ["--reinstall-package", name]
+    return shlex.join(words)
+
+
+def _new_venv() -> str:
+    return "uv venv --clear .venv" if shutil.which("uv") else "python3 -m venv --clear .venv"
+
+
+def _pip_install(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> list[str]:
+    """uv does pip's work many times faster, which counts when each worktree has its own environment."""
+    files, packages = list(needs.files), list(needs.packages)
+    if is_package(folder, pyproject):
+        words = ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
+        files = files if any(needs) else folder.has("requirements.txt")
+    else:
+        words = []
+        files = [*folder.has("requirements.txt"), *files]
+        packages += _dependencies(pyproject, needs.extras)
+    packages += [name for name in runner if not any(re.match(rf"{name}(?![\w-])", listed) for listed in packages)]
+    words += [*_options("--group", needs.groups), *_options("-r", files), *packages]
+    if shutil.which("uv"):
+        return [f"uv pip install {shlex.join(words)}"]
+    upgrade = [".venv/bin/python -m pip install 'pip>=25.1'"] if needs.groups else []
+    return [*upgrade, f".venv/bin/python -m pip install {shlex.join(words)}"]
+
+
+def _dependencies(pyproject: Table, extras: Sequence[str]) -> list[str]:
+    optional = [line for extra in extras for line in strings(pyproject, "project", "optional-dependencies", extra)]
+    poetry = poetry_names(dig(pyproject, dict, "tool", "poetry", "dependencies"))
+    return [*strings(pyproject, "project", "dependencies"), *optional, *poetry]
+
+
+def _build_settings(folder: Folder, pyproject: Table, *first: str) -> list[str]:
+    """Two things that a repository made from a source archive needs."""
+    steps = list(first)
+    released = re.search(r"^Version: (\S+)", folder.text("PKG-INFO"), re.MULTILINE)
+    if released and re.search(r"setuptools.scm|hatch.vcs", _build_tools(pyproject) + folder.text("setup.py")):
+        steps.append(f"export SETUPTOOLS_SCM_PRETEND_VERSION={shlex.quote(released[1])}")  # it has no tags
+    if folder.matching("*.egg-info/"):  # installing would rewrite these
+        steps += [] if first else ["uv venv --allow-existing .venv"]
+        steps.append(r"printf '[egg_info]\negg_base = .venv\n' > .venv/build.cfg")
+        steps.append("export DIST_EXTRA_CONFIG=.venv/build.cfg")
+    return steps
+
+
+def _build_tools(pyproject: Table) -> str:
+    return " ".join(strings(pyproject, "build-system", "requires"))
+
+
+def _optional_poetry_groups(pyproject: Table) -> list[str]:
+    groups = dig(pyproject, dict, "tool", "poetry", "group")
+    return [name for name in groups if name.startswith(("test", "dev")) and dig(groups, dict, name).get("optional")]
+
+
+def _options(option: str, values: Sequence[str]) -> list[str]:
+    return [word for value in dict.fromkeys(values) for word in (option, value)]
