@@ -97,3 +97,18 @@ def test_tape_gives_one_result_for_a_tests_assertions(bench):
     bench.cut_log_at("not ok")
     with pytest.raises(Unreadable, match="cut short"):
         bench.read("tap")
+
+
+def test_tape_dies_at_the_first_error(bench):
+    suite = """
+        const test = require("tape");
+        test("trims", (t) => { t.ok(1); t.end(); });
+        test("pads", (t) => { t.ok(1); absent(); });
+    """
+    bench.write({"test/names.js": suite, "test/broken.js": 'require("./absent");'})
+    bench.run("tape test/names.js")
+    assert bench.outcomes("tap") == {"test/names.js::trims": "pass", "test/names.js::pads": "fail"}
+    assert bench.failure("tap", "test/names.js::pads") == (3, "ReferenceError: absent is not defined")
+
+    bench.run("tape test/*.js")
+    assert bench.outcomes("tap") == {"test/broken.js": "unloaded"}

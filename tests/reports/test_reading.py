@@ -75,7 +75,7 @@ def test_another_package_adds_kinds(bench, monkeypatch):
     bench.write(
         {
             "lines-1.dist-info/METADATA": "Name: lines\nVersion: 1",
-            "lines-1.dist-info/entry_points.txt": "[changeloop.reports]\nlines = lines_reader:read\nbuggy = absent:read",
+            "lines-1.dist-info/entry_points.txt": "[changeloop.reports]\nlines=lines_reader:read\nbuggy=absent:read",
             "lines_reader.py": """
                 from changeloop.proof.reports import Report
                 from changeloop.proof.results import Result

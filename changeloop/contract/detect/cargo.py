@@ -17,7 +17,7 @@ def detect(folder: Folder) -> Ecosystem:
         Check(f"cargo test --no-fail-fast{options}", "cargo", tools=["cargo --version"]),
         setup=[f"cargo fetch{locked}"],
         inputs=["**/Cargo.toml" if workspace else "/Cargo.toml", *(f"/{name}" for name in lock)],
-        keep=["target"],
+        keep=["/target/"],
         ignore=["/target/"] if lock else ["/target/", "/Cargo.lock"],
         suggestions={"lint": f"cargo clippy{options} -- -D warnings"},
     )

@@ -53,7 +53,7 @@ def _coverage_folders(check: Check | None, package: Table) -> list[str]:
 
 
 def _suggestions(scripts: Table, manager: str, check: Check | None) -> dict[str, str]:
-    suggestions = {name: f"{manager} run {name}" for name in ("lint", "typecheck") if name in scripts}
+    suggestions: dict[str, str] = {name: f"{manager} run {name}" for name in ("lint", "typecheck") if name in scripts}
     if check and check.report and len(list(node_scripts.steps(scripts, "test"))) > 1:
         suggestions["everything"] = f"{manager} test"
     return suggestions

@@ -76,7 +76,7 @@ def _tox_needs(folder: Folder, pyproject: Table, groups: Table, extras: set[str]
 
 def _hatch_packages(pyproject: Table) -> list[str]:
     envs = dig(pyproject, dict, "tool", "hatch", "envs")
-    env = next((envs[name] for name in ("hatch-test", *_FOR_TESTS, "default") if name in envs), {})
+    env = next((envs[name] for name in ("hatch-test", *_FOR_TESTS, "default") if name in envs), None)
     return _requirements(strings(env, "dependencies") + strings(env, "extra-dependencies"))
 
 

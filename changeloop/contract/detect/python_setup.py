@@ -92,15 +92,15 @@ def _dependencies(pyproject: Table, extras: Sequence[str]) -> list[str]:
 
 
 def _build_settings(folder: Folder, pyproject: Table, *first: str) -> list[str]:
-    """Two things that a repository made from a source archive needs."""
+    """A repository made from a source archive has no tags, and tracks files that installing would rewrite."""
     steps = list(first)
     released = re.search(r"^Version: (\S+)", folder.text("PKG-INFO"), re.MULTILINE)
     if released and re.search(r"setuptools.scm|hatch.vcs", _build_tools(pyproject) + folder.text("setup.py")):
-        steps.append(f"export SETUPTOOLS_SCM_PRETEND_VERSION={shlex.quote(released[1])}")  # it has no tags
-    if folder.matching("*.egg-info/"):  # installing would rewrite these
+        steps.append(f"export SETUPTOOLS_SCM_PRETEND_VERSION={shlex.quote(released[1])}  # as in PKG-INFO")
+    if folder.matching("*.egg-info/"):
         steps += [] if first else ["uv venv --allow-existing .venv"]
         steps.append(r"printf '[egg_info]\negg_base = .venv\n' > .venv/build.cfg")
-        steps.append("export DIST_EXTRA_CONFIG=.venv/build.cfg")
+        steps.append("export DIST_EXTRA_CONFIG=.venv/build.cfg  # leaves the tracked .egg-info alone")
     return steps
 
 

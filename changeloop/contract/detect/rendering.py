@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 import yaml
 
 from changeloop.contract.detect.ecosystem import Check, Ecosystem, Guess
+from changeloop.contract.kinds import DEPENDENCY_MANIFESTS
+from changeloop.contract.patterns import select
 
 _PLACEHOLDER = Check("echo 'Put your test command under checks.unit.run in changeloop.yaml.' >&2; exit 1")
 
@@ -24,21 +26,21 @@ def _setup(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
     steps = [step for ecosystem in ecosystems for step in _setup_steps(ecosystem)]
     if not steps:
         return
-    yield from ("", "# Gives each worktree its own environment, and runs again when an input changes.", "setup:")
+    yield from ("", "# Gives each worktree its own environment, and runs again when the dependencies change.", "setup:")
     if len(steps) == 1:
         yield f"  run: {_scalar(steps[0])}"
     else:
         yield from ("  run: |", "    set -e", *(f"    {line}" for step in steps for line in step.splitlines()))
     inputs = [_pattern(pattern, ecosystem.folder) for ecosystem in ecosystems for pattern in ecosystem.inputs]
-    if inputs:
+    if len(select(DEPENDENCY_MANIFESTS, inputs)) < len(inputs):  # else the default covers them, and later ones too
         yield f"  inputs: {_sequence(inputs)}"
-    if keep := [ecosystem.folder + cache for ecosystem in ecosystems for cache in ecosystem.keep]:
+    if keep := [_pattern(cache, ecosystem.folder) for ecosystem in ecosystems for cache in ecosystem.keep]:
         yield f"  keep: {_sequence(keep)}  # build caches that survive between runs"
 
 
 def _setup_steps(ecosystem: Ecosystem) -> Sequence[str]:
     if ecosystem.folder and ecosystem.setup:
-        return [f"({_within(ecosystem, ' && '.join(ecosystem.setup))})"]
+        return ["(", *(f"  {step}" for step in (_enter(ecosystem), *ecosystem.setup)), ")"]
     return ecosystem.setup
 
 
@@ -82,7 +84,11 @@ def _free_name(name: str, ecosystem: Ecosystem, taken: list[str]) -> str:
 
 
 def _within(ecosystem: Ecosystem, command: str) -> str:
-    return f"cd {shlex.quote('./' + ecosystem.folder[:-1])} && {command}" if ecosystem.folder else command
+    return f"{_enter(ecosystem)} && {command}" if ecosystem.folder else command
+
+
+def _enter(ecosystem: Ecosystem) -> str:
+    return f"cd {shlex.quote('./' + ecosystem.folder[:-1])}"
 
 
 def _pattern(pattern: str, folder: str) -> str:

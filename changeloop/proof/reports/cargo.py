@@ -27,7 +27,8 @@ def read(run: Run) -> Report:
     build, *parts = _TARGET.split(log)
     tests = list(_not_compiled(build, sources))
     if not parts and not tests:
-        raise Unreadable("the output names no target of `cargo test`; run it without `--quiet`")
+        error = re.search(r"^error: (.*)", log, re.MULTILINE)
+        raise Unreadable(f"cargo ran no tests: {error[1]}" if error else "the output names no tests, as with `--quiet`")
     package = ""
     for is_unit, path, binary, output in zip(*(parts[start::4] for start in range(4)), strict=True):
         target = _target_file(path, binary if is_unit else "", package, output, sources) if path else ""

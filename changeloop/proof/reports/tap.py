@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from changeloop.contract import kinds
 from changeloop.proof.reports import Report, Run, Unreadable, text, tidy
 from changeloop.proof.reports.sources import Sources, line_in
 from changeloop.proof.results import Outcome, Result
@@ -14,6 +15,9 @@ _POINT = re.compile(r"(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$")
 _DIRECTIVE = re.compile(r"(?:^| )# *(?:(skip|todo)\S*|time=).*", re.IGNORECASE)
 _PLAN = re.compile(r"1\.\.(\d+)(?: *#.*)?$")
 _TAPE_SUMMARY = re.compile(r"# pass  \d+$")
+_NODE_DIED = re.compile(r"Node\.js v\d")
+_THROWN = re.compile(r"\w*Error\b.*: ")
+_FRAME = re.compile(r"^(?: +at (?:.* \()?)?((?:file://)?/.+?):\d+", re.MULTILINE)
 _CAUSE = re.compile(
     r"^(?:(?:error|message): *(?:[|>]-?\n)?|(?=(?:expected|actual): ))(.+\n(?: .*\n|\n)*)", re.MULTILINE
 )
@@ -88,11 +92,26 @@ def read(run: Run) -> Report:
     parser = _Parser()
     for line in lines:
         parser.feed(line)
-    points = parser.finish()
-    if any(map(_TAPE_SUMMARY.match, lines)):
-        points = list(_tape_tests(points))
     sources = Sources(run)
+    if not parser.planned and any(map(_NODE_DIED.match, lines[-3:])):
+        points = _until_the_crash(parser, lines, sources)
+    elif any(map(_TAPE_SUMMARY.match, lines)):
+        points = list(_tape_tests(parser.finish()))
+    else:
+        points = parser.finish()
     return tidy.report(run, tidy.numbered(test for point in points for test in _results(point, [], sources)))
+
+
+def _until_the_crash(parser: _Parser, lines: list[str], sources: Sources) -> list[_Point]:
+    """tape catches nothing: an error ends the run, in the test that had begun or the file that was loading."""
+    trace = "\n".join(lines)
+    frames = (file for path in _FRAME.findall(trace) for file in sources.matches(path))
+    culprit = parser.heading or next(iter(kinds.test_files(None, frames)), "")
+    if not culprit:
+        return parser.finish()
+    cause = next((line for line in reversed(lines) if _THROWN.match(line)), "Node ended early")
+    crash = _Point(culprit, "fail", culprit, [f"message: {cause}", "stack:", *parser.details], [])
+    return [*_tape_tests([point for point in parser.open[0] if point.heading != culprit]), crash]
 
 
 def _tape_tests(points: list[_Point]) -> Iterator[_Point]:
