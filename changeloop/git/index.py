@@ -44,6 +44,12 @@ def modified(git: Git) -> list[str]:
     return git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
 
 
+def is_dirty(git: Git, path: str) -> bool:
+    """Whether anything at a path is staged, edited or untracked."""
+    reading = git.using(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1")
+    return bool(reading.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "--", path))
+
+
 def untracked(git: Git) -> list[str]:
     """Everything that the index does not hold, ignored or not. A wholly untracked folder is one entry."""
     return git.fields("ls-files", "-z", "--others", "--directory")

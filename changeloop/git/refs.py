@@ -1,6 +1,6 @@
 """Refs and commits, always under their full names: a tag can shadow a branch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from changeloop.errors import Refusal
@@ -31,10 +31,19 @@ def commit_at(git: Git, name: str) -> Commit | None:
     return Commit(commit, git.run("rev-parse", f"{commit}^{{tree}}")) if commit else None
 
 
-def tips(git: Git, *refs: str) -> dict[str, Commit]:
-    """The commits at those of the branches that exist, or at all refs below a prefix."""
-    lines = git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", *refs).split("\n")
-    return {ref: Commit(commit, tree) for ref, commit, tree in (line.split(" ") for line in lines if line)}
+def start_tips(git: Git, *refs: str) -> Callable[[], dict[str, Commit]]:
+    """Look branches up while the caller does something else. The answer has those that exist."""
+    call = git.start("for-each-ref", "--format=%(refname) %(objectname) %(tree)", *refs)
+
+    def finish() -> dict[str, Commit]:
+        rows = (line.split(" ") for line in call.succeed().text.split("\n") if line)
+        return {ref: Commit(commit, tree) for ref, commit, tree in rows}
+
+    return finish
+
+
+def tip(git: Git, ref: str) -> Commit | None:
+    return start_tips(git, ref)().get(ref)
 
 
 def current_branch(git: Git) -> str | None:

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from changeloop.proof.outcome import Outcome
+from changeloop.proof.receipts import WORKTREE
 
 if TYPE_CHECKING:
     from changeloop.contract.schema import Check, Config
-
-# Stands for the worktree in what is kept. A receipt serves many changes, each of which is shown its own sandbox.
-WORKTREE = "$WORKTREE"
 
 _HEAD_BYTES = 1 << 20
 _TAIL_BYTES = 3 << 20

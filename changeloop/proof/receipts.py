@@ -14,6 +14,9 @@ from changeloop.store.records import Damaged, Json
 
 Status = Literal["pass", "fail", "error", "inconclusive", "stale", "missing", "deferred", "waived"]
 
+# Stands for the worktree in what is kept. A receipt serves many changes, each of which is shown its own sandbox.
+WORKTREE = "$WORKTREE"
+
 _KEY_FOLDER = "[0-9a-f]{32}"
 
 

@@ -12,7 +12,7 @@ def stranded(sandbox: Sandbox, nested: list[str], diff: Mapping[str, trees.Diffe
     for path in nested:
         yield path, "is a git repository of its own", "Delete its `.git`, ignore it, or add it as a submodule."
     for path in checked_out(sandbox):
-        if Git(sandbox.path / path, {"GIT_OPTIONAL_LOCKS": "0"}).run("status", "--porcelain", "--untracked-files=normal"):
+        if index.is_dirty(Git(sandbox.path / path), "."):
             yield path, "has changes that are not committed", "Commit and push them in the submodule, or take them back."
     for path, (_, new) in diff.items():
         is_checked_out = new and new.mode == trees.SUBMODULE_MODE and (sandbox.path / path / ".git").exists()

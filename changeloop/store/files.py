@@ -47,6 +47,11 @@ def ignore_everything_in(folder: Path) -> None:
         write_atomically(folder / ".gitignore", b"*\n")
 
 
+def contents_of(folder: Path) -> dict[str, bytes]:
+    """The files below a folder, under their paths within it."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
 def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:
     """The end of a log, short enough for a message."""
     try:

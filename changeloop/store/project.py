@@ -1,8 +1,8 @@
 """One repository, and the places where cl keeps its state for it."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +29,7 @@ class Project:
     def __init__(self, start: Path, progress: Progress | None = None) -> None:
         self.common, self.home, self.here = locate(start)
         self.git = Git(self.home, {"GIT_DIR": str(self.common)} if self.home == self.common else None)
+        self.git_here = Git(self.here) if self.here else self.git
         self.state = self.common / "changeloop"
         self.progress = progress or Progress()
         self._memos: dict[str, Any] = {}
@@ -55,13 +56,26 @@ class Project:
         """Take a lock, saying once whom we wait for."""
         return locks.any_of([self.lock_file(name)], cache(lambda: self.progress.note(f"Waiting for {holder}.")))
 
-    def pin(self, name: str, object_id: str) -> str:
-        """Keep an object from git's garbage collection, under a ref of cl's own."""
-        ref = f"refs/changeloop/{name}"
-        with locks.brief(self.lock_file("pins")):
-            (self.common / f"{ref}.lock").unlink(missing_ok=True)  # only a killed cl can have left it
+    def pin(self, name: str, object_id: str) -> None:
+        """Keep an object from git's garbage collection."""
+        self.set_own_ref(f"refs/changeloop/{name}", object_id)
+
+    def set_own_ref(self, ref: str, object_id: str) -> None:
+        with self._own_refs([ref]):
             self.git.run("update-ref", ref, object_id)
-        return ref
+
+    def drop_own_refs(self, *refs: str) -> None:
+        with self._own_refs(refs):
+            self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+
+    @contextmanager
+    def _own_refs(self, refs: Sequence[str]) -> Iterator[None]:
+        """Only cl writes these refs, and only under this lock. So a lock of git's on one was left by a killed cl."""
+        with locks.brief(self.lock_file("refs")):
+            left = [lock for ref in refs if (lock := self.common / f"{ref}.lock").exists()]
+            for lock in (*left, self.common / "packed-refs.lock") if left else ():
+                lock.unlink(missing_ok=True)
+            yield
 
     def _recall(self, name: str, work_out: Callable[[], Value]) -> Any:
         path = self.state / "cache" / name[:32]

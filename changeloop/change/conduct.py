@@ -1,0 +1,110 @@
+"""Findings about the change itself, which no run is needed to see."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from changeloop.change.position import Position
+from changeloop.change.risk import Risk
+from changeloop.contract import kinds, patterns
+from changeloop.errors import listing
+from changeloop.git import operations, trees
+from changeloop.git.discovery import git_folder
+from changeloop.proof.findings import Finding
+from changeloop.sandbox import submodules
+from changeloop.store import records
+from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
+
+OVERSIZED_LINES = 800
+OVERSIZED_FILES = 40
+
+
+def findings_of(project: Project, position: Position, config: "Config", risk: Risk) -> Iterator[Finding]:
+    yield from _unfinished_business(position)
+    yield from _demands_of_the_tier(position, config, risk)
+
+    def from_the_diff() -> list[Finding]:
+        from changeloop.change import spec_edits
+
+        return [*spec_edits.findings_of(project, position), *_worth_a_look(project, position, config)]
+
+    question = ("conduct", position.change.id, position.base.tree, position.tree, config)
+    yield from (Finding(*row) for row in project.remember(question, from_the_diff))
+
+
+def _unfinished_business(position: Position) -> Iterator[Finding]:
+    change = position.change
+    if change.conflict:
+        message = f"The last sync left conflicts in {listing(change.conflict['files'], 10)}."
+        yield Finding("sync-conflict", "", message, f"Resolve them, then run `cl change sync {change.id}` again.")
+    folder = git_folder(position.sandbox.path)
+    if operation := folder and operations.on_head(folder):
+        fix = f"Finish it, or run `git {operation} --abort` there."
+        yield Finding("sandbox-busy", "", f"A git {operation} is under way in the sandbox.", fix)
+    for path, trouble, fix in submodules.stranded(position.sandbox, position.nested_repositories, position.diff):
+        yield Finding("would-not-land", path, f"{path} {trouble}, so that work would not land.", fix, place=path)
+
+
+def _demands_of_the_tier(position: Position, config: "Config", risk: Risk) -> Iterator[Finding]:
+    if risk.tier == "low":
+        return
+    contract = position.contract
+    new = [claim for claim in contract.claims if claim.kind == "new"]
+    if new and not contract.has_deltas:
+        folder = kinds.contract_folder(contract.change)
+        fix = f"Write {folder}/specs/CAPABILITY/spec.md. If no behaviour changes, give every claim `kind: kept`."
+        message = f"At {risk.tier} risk, new behaviour needs a delta spec."
+        yield Finding("spec-needed", "", message, fix, place=contract.claims_file, basis=contract.digest)
+    if any(map(kinds.reports_tests, config.checks.values())):
+        for claim in new:
+            if not claim.tests and claim.check != kinds.HUMAN:
+                message = f"At {risk.tier} risk, the claim `{claim.id}` must name its tests."
+                fix = "Add `tests:` to it. `cl tests` lists the ids."
+                yield Finding("tests-needed", claim.id, message, fix, place=contract.claims_file, basis=records.digest(claim))
+
+
+def _worth_a_look(project: Project, position: Position, config: "Config") -> Iterator[Finding]:
+    def notice(code: str, path: str, message: str, fix: str = "Read this edit before you accept.") -> Finding:
+        return Finding(code, path, message, fix, blocking=False, place=path)
+
+    work = position.work
+    steering = patterns.select(kinds.RUNNER_FILES, work)
+    steering += (path for path in patterns.select(kinds.RUNNER_MANIFESTS, work) if _steers_differently(project, position, path))
+    for path in steering:
+        yield notice("runner-edited", path, f"{path} steers the test runner, and the change edits it.")
+    for path, name in _scripts(config, work).items():
+        if path not in steering:
+            yield notice("script-edited", path, f"{name} calls {path}, and the change edits it.")
+    for path, (old, new) in position.diff.items():
+        if old and new and trees.SUBMODULE_MODE == old.mode == new.mode:
+            yield notice("submodule-moved", path, f"The submodule {path} moves from {old.id[:10]} to {new.id[:10]}.")
+    counts = trees.line_counts(project.git, position.base.tree, position.tree) if work else {}
+    written = patterns.select(("**", "!/openspec/", "!*.lock", "!*-lock.*", "!go.sum"), counts)
+    lines = sum(sum(counts[path]) for path in written)
+    if lines > OVERSIZED_LINES or len(written) > OVERSIZED_FILES:
+        message = f"The change touches {lines:,} lines in {len(written):,} files, which is hard to review."
+        yield notice("oversized", "", message, "Split it into changes that can each land alone.")
+
+
+def _steers_differently(project: Project, position: Position, path: str) -> bool:
+    """A manifest holds much else, such as dependencies. Only its parts about tests count here."""
+    from changeloop.contract.manifests import test_settings
+
+    old, new = (trees.read_file(project.git, tree, path) for tree in (position.base.tree, position.tree))
+    return test_settings(path, old or b"") != test_settings(path, new or b"")
+
+
+def _scripts(config: "Config", changed: list[str]) -> dict[str, str]:
+    """The changed files that a command names as its program or script, each with who calls it."""
+    commands = {f"The check {name}": check.run for name, check in config.checks.items()} | {"The setup": config.setup.run or ""}
+    found = {}
+    for caller, command in commands.items():
+        words = {word.removeprefix("./") for word in re.split(r"""[\s;&|()<>='"]+""", kinds.command_text(command))}
+        for launcher, files in {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",), "nox": ("noxfile.py",)}.items():
+            words.update(files if launcher in words else ())
+        modules = {f"{word.replace('.', '/')}{end}" for word in words for end in (".py", "/__main__.py")}
+        found |= {path: caller for path in changed if path in words or path in modules}
+    return found

@@ -1,0 +1,171 @@
+"""`cl change new`: a branch, a sandbox and a contract, or nothing at all."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from changeloop.change import adoption, answer, overlap, register
+from changeloop.change.assessment import assess
+from changeloop.change.position import base_of, position_of
+from changeloop.change.register import Change
+from changeloop.contract import kinds, scaffold
+from changeloop.contract.config import config_of_target, sandboxes_folder
+from changeloop.errors import Invalid, Refusal
+from changeloop.git import refs, trees, worktrees
+from changeloop.git.refs import Commit
+from changeloop.proof.bench import Bench
+from changeloop.sandbox import checkout, setup, snapshot
+from changeloop.sandbox.worktree import Sandbox
+from changeloop.store import files, ledger, records, work
+from changeloop.store.project import Project
+from changeloop.store.records import Json
+from changeloop.store.trash import Trash
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
+
+
+def new(project: Project, change_id: str, why: str, *, capabilities: Sequence[str] = (), target: str | None = None, source: str | None = None) -> Json:
+    _refuse_bad_names(change_id, capabilities)
+    target, tip = _target(project, target)
+    config = config_of_target(project, target, tip.tree)
+    start = _start(project, source, tip)
+    refs.identity(project.git)
+    sandbox = Sandbox(change_id, sandboxes_folder(project, config) / change_id)
+    with project.lock(f"change-{change_id}", f"another command on {change_id}"):
+        _refuse_taken(project, sandbox, tip, source)
+        relative = os.path.relpath(sandbox.path, project.home)
+        change = Change(change_id, target, why, records.now(), "opening", str(sandbox.path), relative)
+        existed = refs.tip(project.git, sandbox.ref)
+        register.save(project, change)
+        try:
+            build(project, sandbox, start.id, start.tree)
+            change = _write_contract(project, change, sandbox, config, start.tree, capabilities)
+        except BaseException:
+            _take_down(project, sandbox, keep_branch=bool(existed))
+            raise
+        ledger.append(project, "new", change_id, target=target, why=why)
+        change = register.save(project, change._replace(phase="open"))
+    return answer_when_ready(project, change)
+
+
+def build(project: Project, sandbox: Sandbox, commit: str, tree: str) -> None:
+    """Put the change's branch at a commit, and a tree's files into its sandbox."""
+    project.set_own_ref(sandbox.ref, commit)
+    checkout.register(project, sandbox.path, sandbox.branch)
+    checkout.fill(sandbox.path, tree)
+    snapshot.seed(project, sandbox, tree)
+
+
+def clear_half_made(project: Project, sandbox: Sandbox) -> None:
+    """After a kill. Someone may have begun to work there since, so its files go to the trash."""
+    if sandbox.path.exists():
+        trash = Trash(project, sandbox.change)
+        trash.take(sandbox.path, sandbox.change)
+        project.progress.note(f"A half-made sandbox went to {trash.folder}.")
+    checkout.unregister(project, sandbox.path)
+
+
+def answer_when_ready(project: Project, change: Change) -> Json:
+    """Run the setup, and answer. If that fails, the answer still says where the sandbox is."""
+    started = time.time_ns()
+    position = position_of(project, change)
+    failure = None
+    try:
+        worktrees.update_submodules(position.sandbox.path)
+        if setup.is_due(project, position.sandbox, position.policy, position.tree):
+            setup.prepare(project, position.sandbox, position.policy, position.tree)
+            position = position_of(project, change)
+    except Refusal as refusal:
+        failure = refusal
+        if refusal.code == "git":
+            failure.fix = f"The sandbox is kept. Mend the cause, then run `git submodule update --init --recursive` in it."
+    overlap.note(project, position, started)
+    bench = Bench(project)
+    described = answer.describe(bench, assess(bench, position))
+    if failure:
+        raise failure.showing(described)
+    return described
+
+
+def _write_contract(project: Project, change: Change, sandbox: Sandbox, config: "Config", tree: str, capabilities: Sequence[str]) -> Change:
+    folder = kinds.contract_folder(change.id)
+    adopted = adoption.bring_in(project, change.id, sandbox, tree)
+    existing = files.contents_of(sandbox.path / folder)
+    has_spec = {name: (sandbox.path / kinds.SPECS / name / "spec.md").exists() for name in capabilities}
+    for name, content in scaffold.missing_files(change.id, change.why, config, existing, has_spec).items():
+        files.write_atomically(sandbox.path / folder / name, content)
+    if existing:
+        project.progress.note(f"Adopted {folder}.")
+    return change._replace(adopted=adopted)
+
+
+def _take_down(project: Project, sandbox: Sandbox, *, keep_branch: bool) -> None:
+    files.delete(sandbox.path)
+    checkout.unregister(project, sandbox.path)
+    files.delete(work.folder(project, sandbox.change))
+    for ref in (f"refs/changeloop/{snapshot.pin_name(sandbox)}", *([] if keep_branch else [sandbox.ref])):
+        project.git.attempt("update-ref", "-d", ref)
+    register.forget(project, sandbox.change)
+
+
+def _refuse_bad_names(change_id: str, capabilities: Sequence[str]) -> None:
+    if not register.is_id(change_id):
+        tidy = "-".join(re.findall(r"[a-z0-9]+", change_id.lower()))[: register.LONGEST_ID]
+        example = tidy if register.is_id(tidy) else "trim-names"
+        fix = f"Use up to {register.LONGEST_ID} lower-case letters, digits and hyphens, and not `archive`: say `{example}`."
+        raise Invalid("bad-id", f"`{change_id[:200]}` cannot be the id of a change.", fix)
+    for name in capabilities:
+        if not re.fullmatch(r"\w[\w.-]{0,99}(/\w[\w.-]{0,99})*", name):
+            raise Invalid("bad-capability", f"`{name}` cannot be the name of a capability.", "Use a folder name such as `user-names`.")
+
+
+def _target(project: Project, named: str | None) -> tuple[str, Commit]:
+    standing_in = register.here(project)
+    checked_out = refs.current_branch(project.git_here)
+    target = named or (standing_in.target if standing_in else checked_out)
+    if not target:
+        fix = "Switch to a branch with `git switch BRANCH`, or name one with `--target BRANCH`."
+        raise Refusal("detached-head", "HEAD is detached, so there is no branch to land on.", fix)
+    target = target.removeprefix("refs/heads/")
+    if tip := refs.tip(project.git, refs.branch_ref(target)):
+        return target, tip
+    if target == checked_out:
+        raise Refusal("no-commit", f"The branch {target} has no commit yet.", "Commit your files, then run `cl init --commit`.")
+    raise Invalid("unknown-target", f"There is no local branch `{target}`.", "`git branch` lists those that there are.")
+
+
+def _start(project: Project, source: str | None, tip: Commit) -> Commit:
+    if source is None:
+        return tip
+    start = refs.tip(project.git, refs.branch_ref(source)) or refs.commit_at(project.git_here, source)
+    if not start:
+        raise Invalid("unknown-ref", f"`{source}` is not a branch or a commit.", "Give `--from` one that `git log` knows.")
+    base_of(project, start, tip)
+    return start
+
+
+def _refuse_taken(project: Project, sandbox: Sandbox, tip: Commit, source: str | None) -> None:
+    change_id = sandbox.change
+    known = register.find(project, change_id)
+    if known and known.phase == "opening" and not known.ending:
+        clear_half_made(project, Sandbox(change_id, Path(known.sandbox_path)))
+        if left := refs.tip(project.git, sandbox.ref):
+            project.pin(f"kept/{change_id}", left.id)
+        return
+    another = "Ids are not reused: choose another."
+    if known:
+        way = "change restore" if known.phase == "abandoned" else "status"
+        raise Invalid("id-taken", f"There is a change {change_id} already.", f"{another} Or see `cl {way} {change_id}`.")
+    if any(change_id in (name, name[11:]) for name in trees.children(project.git, tip.tree, kinds.ARCHIVE) if name[:4].isdecimal()):
+        raise Invalid("id-taken", f"The archive has a change {change_id} already.", another)
+    if source not in (sandbox.branch, sandbox.ref):
+        if refs.tip(project.git, sandbox.ref):
+            raise Invalid("id-taken", f"There is a branch {sandbox.branch} already.", f"Choose another id, or add `--from {sandbox.branch}`.")
+    elif any(worktree.branch == sandbox.ref for worktree in checkout.listed(project)):
+        raise Refusal("branch-in-use", f"{sandbox.branch} is checked out elsewhere.", "Switch away from it there.")
+    if os.path.lexists(sandbox.path):
+        raise Invalid("id-taken", f"{sandbox.path} exists already.", "Move it away, or choose another id.")

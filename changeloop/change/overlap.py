@@ -1,0 +1,73 @@
+"""Early warning that two open changes touch the same file or requirement.
+
+Each change's footprint is noted. Another change is looked at afresh only if one of our paths has moved in its sandbox.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from changeloop.change import register
+from changeloop.change.position import Position, position_of
+from changeloop.change.register import Change
+from changeloop.contract import kinds
+from changeloop.errors import Refusal, listing
+from changeloop.proof.findings import Finding
+from changeloop.store import work
+from changeloop.store.project import Project
+from changeloop.store.records import Json
+
+_MOST_PROBES = 200
+_CLOCK_SLACK_NS = 20_000_000  # file times lag the clock by a tick
+
+
+def findings_of(project: Project, position: Position, seen_at: int) -> Iterator[Finding]:
+    ours = _footprint(position, seen_at)
+    if not ours["paths"] and not ours["requirements"]:
+        return
+    for other in register.open_changes(project):
+        if other.id != position.change.id and other.target == position.change.target and other.phase == "open":
+            theirs = _footprint_of(project, other, ours)
+            if shared := [f"“{name}” of {capability}" for capability, name in ours["requirements"] if [capability, name] in theirs["requirements"]]:
+                yield _finding("requirement-overlap", other, shared, position)
+            if shared := sorted(set(ours["paths"]).intersection(theirs["paths"])):
+                yield _finding("file-overlap", other, shared, position)
+
+
+def note(project: Project, position: Position, seen_at: int) -> Json:
+    footprint = _footprint(position, seen_at)
+    work.note(project, position.change.id, "footprint", footprint)
+    return footprint
+
+
+def _footprint(position: Position, seen_at: int) -> Json:
+    return {"seen": seen_at, "paths": position.work, "requirements": [list(pair) for pair in position.contract.requirements]}
+
+
+def _footprint_of(project: Project, other: Change, ours: Json) -> Json:
+    noted = work.recall(project, other.id, "footprint")
+    deltas = {f"{kinds.contract_folder(other.id)}/specs/{capability}/spec.md" for capability, _ in ours["requirements"]}
+    probes = [*deltas, *ours["paths"][:_MOST_PROBES]]
+    if noted and all(_last_change(other.sandbox_path, path) < noted["seen"] - _CLOCK_SLACK_NS for path in probes):
+        return noted
+    started = time.time_ns()
+    with suppress(Refusal):
+        return note(project, position_of(project, other), started)
+    return noted or {"paths": [], "requirements": []}
+
+
+def _last_change(root: str, path: str) -> float:
+    """For a file that is not there, the time of its nearest folder, which moves when it comes or goes."""
+    while True:
+        with suppress(OSError):
+            return os.lstat(f"{root}/{path}").st_ctime_ns
+        if not path:
+            return float("inf")
+        path = path.rpartition("/")[0]
+
+
+def _finding(code: str, other: Change, shared: list[str], position: Position) -> Finding:
+    message = f"The open change {other.id} also touches {listing(shared)}."
+    fix = f"If it lands first, `cl change sync {position.change.id}` brings its work in."
+    return Finding(code, other.id, message, fix, blocking=False)

@@ -1,0 +1,79 @@
+"""A change's risk tier, with the rule and the path that set it. Size plays no part."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from changeloop.contract import kinds, patterns
+from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import RiskRules
+
+TIERS = ("low", "medium", "high")
+
+# Whole words of a path: `author.py` is not authentication.
+_HIGH_WORDS = {
+    "authentication": "auth authn authentication authenticate authenticator login logins oauth oauth2 oidc sso saml jwt",
+    "permissions": "permission permissions authz authorization authorisation authorize rbac acl acls iam codeowners",
+    "secrets": "secret secrets credential credentials password passwords",
+    "payments": "payment payments payout payouts",
+    "migrations": "migration migrations migrate alembic",
+}
+_PATHS = {
+    ("high", "CI"): (
+        *("/.github/workflows/", "/.github/actions/", "/.circleci/", "/.buildkite/", "/.ci/", "/ci/", "Jenkinsfile"),
+        *(".gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".travis.yml", ".drone.yml"),
+    ),
+    ("high", "secrets"): (".env", ".env.*", "*.pem", "*.key", "*.p12", "!.env.example", "!.env.sample"),
+    ("high", "cl's policy"): (f"/{kinds.CONFIG_FILE}",),
+    ("medium", "dependency manifests"): (*kinds.DEPENDENCY_MANIFESTS, "/.gitmodules"),
+    ("medium", "public schemas"): (
+        *("*.proto", "*.graphql", "*.graphqls", "*.avsc", "*.thrift", "*.xsd", "*.schema.json", "schema.json"),
+        *("schema.sql", "schema.prisma", "openapi*.y*ml", "openapi*.json", "swagger*.y*ml", "swagger*.json"),
+    ),
+    ("medium", "infrastructure"): (
+        *("Dockerfile", "Dockerfile.*", "*.dockerfile", "Containerfile", "docker-compose*.y*ml", "compose.y*ml", "*.tf"),
+        *("*.tfvars", "terraform/", "k8s/", "kubernetes/", "helm/", "ansible/", "/infra/", "/infrastructure/", "/deploy/"),
+    ),
+}
+
+
+class Reason(NamedTuple):
+    tier: str
+    rule: str
+    path: str | None
+
+
+class Risk(NamedTuple):
+    tier: str
+    reasons: list[Reason]  # those that reach the tier
+    checks: list[str]  # that it asks for
+
+
+def risk_of(project: Project, rules: "RiskRules", floor: str, paths: Sequence[str]) -> Risk:
+    reasons = [Reason(*row) for row in project.remember(("risk", rules, paths), lambda: list(_reasons(rules, paths)))]
+    if floor != "low":
+        reasons.append(Reason(floor, "`risk:` in claims.yaml", None))
+    tier = max(("low", *(reason.tier for reason in reasons)), key=TIERS.index)
+    checks = [*(rules.medium.checks if tier != "low" else ()), *(rules.high.checks if tier == "high" else ())]
+    return Risk(tier, [reason for reason in reasons if reason.tier == tier], checks)
+
+
+def _reasons(rules: "RiskRules", paths: Sequence[str]) -> Iterator[Reason]:
+    """Each rule that applies, with the first path that it applies to."""
+    for tier, rule in (("high", rules.high), ("medium", rules.medium)):
+        yield from (Reason(tier, f"risk.{tier}.paths", path) for path in patterns.select(rule.paths, paths)[:1])
+    # A page about logging in is no risk, but a text file may well hold a secret.
+    code = [*kinds.not_prose(paths), *patterns.select(("*.txt", "!/openspec/", "!/docs/"), paths)]
+    words = {path: _words(path) for path in code}
+    for name, telling in _HIGH_WORDS.items():
+        if path := next((path for path in code if not words[path].isdisjoint(telling.split())), None):
+            yield Reason("high", name, path)
+    for (tier, name), usual in _PATHS.items():
+        yield from (Reason(tier, name, path) for path in patterns.select(usual, code)[:1])
+
+
+def _words(path: str) -> set[str]:
+    by_case = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", path)
+    return {word.lower() for word in (*by_case, *re.findall(r"[A-Za-z0-9]+", path))}
