@@ -34,6 +34,12 @@ def test_a_manifest_that_only_holds_settings_gives_way(init):
     assert config == {"version": 1, "checks": {"unit": {"run": "make check"}}}
 
 
+def test_projects_below_a_manifest_that_only_holds_settings(init):
+    top = {"pyproject.toml": "[tool.ruff]", "package.json": "{}"}
+    guess, _ = init(top | {"api/pyproject.toml": "[project]", "api/test_a.py": "", "web/package.json": JEST})
+    assert [(ecosystem.name, ecosystem.folder) for ecosystem in guess.ecosystems] == [("pip", "api/"), ("npm", "web/")]
+
+
 @pytest.mark.parametrize("name", ["pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml"])
 @pytest.mark.parametrize("content", ["{[ = ", b"\x00\xff\x80"])
 def test_a_broken_manifest_is_named(init, name, content):

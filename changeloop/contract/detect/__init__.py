@@ -30,9 +30,9 @@ def detect(root: Path, files: Sequence[str]) -> Guess:
     aside = set(select(_NOT_THE_PROJECT, files))
     own = [file for file in files if file not in aside]
     found = [
-        _examine(detector, Folder(root, prefix, files))
+        ecosystem
         for manifests, detector in _TOOLCHAINS
-        for prefix in _homes(manifests, own)
+        for ecosystem in _outermost(detector, root, _homes(manifests, own), files)
     ]
     top = Folder(root, "", files)
     if top.has(*make.MANIFESTS) and not any(ecosystem.has_tests for ecosystem in found):
@@ -47,10 +47,17 @@ def detect(root: Path, files: Sequence[str]) -> Guess:
 
 
 def _homes(manifests: Sequence[str], files: Sequence[str]) -> list[str]:
-    """The outermost folders that hold one of the manifests."""
     parts = (file.rpartition("/") for file in files)
-    folders = {folder + slash for folder, slash, name in parts if name in manifests}
-    return sorted(folder for folder in folders if not any(map(folder.startswith, folders - {folder})))
+    return sorted({folder + slash for folder, slash, name in parts if name in manifests})
+
+
+def _outermost(detector: _Detector, root: Path, homes: list[str], files: Sequence[str]) -> list[Ecosystem]:
+    """A folder that runs tests speaks for those inside it."""
+    found: list[Ecosystem] = []
+    for home in homes:
+        if not any(outer.has_tests and home.startswith(outer.folder) for outer in found):
+            found.append(_examine(detector, Folder(root, home, files)))
+    return found
 
 
 def _examine(detector: _Detector, folder: Folder) -> Ecosystem:

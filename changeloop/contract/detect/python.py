@@ -34,13 +34,20 @@ def detect(folder: Folder) -> Ecosystem:
     return Ecosystem(
         tool,
         Check(" ".join([pytest, *_collection_options(folder, settings)]), "junit", f"{pytest} {{files}}"),
-        has_tests=bool(folder.matching(*_COLLECTED, *_OTHER_TESTS) or settings),
+        has_tests=bool(folder.matching(*_COLLECTED, *_OTHER_TESTS) or settings) and not _defers(folder, pyproject),
         setup=python_setup.commands(folder, pyproject, needs, ["pytest", *plugins]),
         inputs=[*(f"/{name}" for name in manifests), *native],
         ignore=_made_files(folder, pyproject, native=bool(native), coverage="pytest-cov" in plugins),
         unknown=_doubts(folder, tool, settings),
         suggestions=_linters(folder, pyproject, prefix),
     )
+
+
+def _defers(folder: Folder, pyproject: Table) -> bool:
+    """Whether the folder only holds settings for the projects inside it."""
+    installs = "project" in pyproject or folder.has("requirements.txt", "uv.lock")
+    inner = folder.matching("/*/pyproject.toml", "/*/*/pyproject.toml", "!test*/", "!example*/", "!doc*/")
+    return bool(inner) and not installs and not python_setup.is_package(folder, pyproject)
 
 
 def _pytest_settings(folder: Folder, pyproject: Table) -> str:

@@ -32,7 +32,8 @@ def _setup(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
     else:
         yield from ("  run: |", "    set -e", *(f"    {line}" for step in steps for line in step.splitlines()))
     inputs = [_pattern(pattern, ecosystem.folder) for ecosystem in ecosystems for pattern in ecosystem.inputs]
-    if len(select(DEPENDENCY_MANIFESTS, inputs)) < len(inputs):  # else the default covers them, and later ones too
+    usual = select(DEPENDENCY_MANIFESTS, (pattern.removeprefix("/") for pattern in inputs))
+    if len(usual) < len(inputs):  # else the default covers them, and those added later too
         yield f"  inputs: {_sequence(inputs)}"
     if keep := [_pattern(cache, ecosystem.folder) for ecosystem in ecosystems for cache in ecosystem.keep]:
         yield f"  keep: {_sequence(keep)}  # build caches that survive between runs"

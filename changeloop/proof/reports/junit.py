@@ -65,7 +65,8 @@ def _longest_module(sources: Sources, dotted: str) -> tuple[list[str], str]:
 
 def _named_test(case: Case, file: str, module: str, sources: Sources) -> Result:
     if not file:
-        return _result(case, sources.locate(case.file), case.classname, case.name)
+        file = sources.locate(case.file) or sources.script_with([case.name])  # older Mochas name no file
+        return _result(case, file, case.classname, case.name)
     classes = sources.below_root(_dotted_name(case)).removeprefix(module).split(".")[1:] if case.classname else []
     if file.endswith(".py") or not MODULE.search(file):
         return _result(case, file, "::".join(classes), case.name)
