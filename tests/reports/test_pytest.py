@@ -70,3 +70,9 @@ def test_a_run_that_exits_early_with_success_decides_nothing(bench):
     bench.run(PYTEST)
     with pytest.raises(Unreadable, match="interrupted"):
         bench.read("junit")
+
+
+def test_a_test_named_after_its_module(bench):
+    bench.write({"test_trims.py": TEST})
+    bench.run(PYTEST)
+    assert bench.outcomes("junit") == {"test_trims.py::test_trims": "pass"}

@@ -43,7 +43,7 @@ def _has_dotted_name(case: Case) -> bool:
         return True
     if case.from_node or SCRIPT.search(case.classname) or (case.file and not MODULE.search(case.file)):
         return False
-    return case.classname not in (case.name, _JEST_UNLOADED)
+    return " " not in case.classname or case.classname not in (case.name, _JEST_UNLOADED)  # else jest-junit
 
 
 def _dotted_name(case: Case) -> str:
