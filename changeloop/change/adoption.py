@@ -13,17 +13,21 @@ from changeloop.store.project import Project
 
 
 def bring_in(project: Project, change_id: str, sandbox: Sandbox, tree: str) -> dict[str, str]:
-    """Copy the user's folder into the sandbox if it is not just what is committed. Gives its files' digests."""
+    """Copy the user's folder into the sandbox unless the sandbox has it. Gives the digests of an uncommitted one."""
     folder = kinds.contract_folder(change_id)
     source = project.here if project.here and (project.here / folder).is_dir() else project.home
     theirs = files.contents_of(source / folder)
-    if not theirs or not index.is_dirty(Git(source), folder):
+    if not theirs:
         return {}
-    for path in trees.listing(project.git, tree, [f"{folder}/"]):
+    committed = trees.listing(project.git, tree, [f"{folder}/"])
+    uncommitted = index.is_dirty(Git(source), folder)
+    if committed and not uncommitted:
+        return {}
+    for path in committed:
         files.delete(sandbox.path / path)
     for name, content in theirs.items():
         files.write_atomically(sandbox.path / folder / name, content)
-    return _digests(source, folder)
+    return _digests(source, folder) if uncommitted else {}
 
 
 def untouched_copy(change: Change, checkout: Path) -> list[str]:

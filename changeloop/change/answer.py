@@ -26,7 +26,7 @@ def describe(bench: Bench, assessment: Assessment) -> Json:
         "base": position.base.id,
         "snapshot": position.tree,
         "problems": problems(assessment.problems),
-        "checks": [_check(bench, check, str(position.sandbox.path)) for check in proof.checks],
+        "checks": [of_check(bench, check, str(position.sandbox.path)) for check in proof.checks],
         "claims": [_claim(assessment, claim) for claim in proof.claims],
         "findings": [finding(found) for found in sorted(proof.findings, key=lambda found: not found.blocking)],
         "approval": _decision(assessment.approval) if assessment.risk.tier == "high" else None,
@@ -38,7 +38,7 @@ def describe(bench: Bench, assessment: Assessment) -> Json:
 def bare(change: Change, state: str, sandbox: str | None) -> Json:
     """The answer's shape, for a change whose sandbox cannot be judged."""
     known = {"change": change.id, "state": state, "risk": None, "sandbox": sandbox, "target": change.target}
-    return known | {"why": change.why, "checks": [], "claims": [], "findings": [], "next": None, "notes": []}
+    return known | {"why": change.why, "checks": [], "claims": [], "findings": [], "next": None}
 
 
 def of_closed(change: Change) -> Json:
@@ -55,7 +55,7 @@ def finding(found: Finding) -> Json:
     return facts | {"place": found.place or None, "waiver": _decision(found.waiver)}
 
 
-def _check(bench: Bench, check: CheckVerdict, sandbox: str) -> Json:
+def of_check(bench: Bench, check: CheckVerdict, sandbox: str) -> Json:
     receipt = check.receipt.summary() if check.receipt else {}
     facts: Json = {"name": check.name, "status": check.status, "reused": check.reused, "why": check.why}
     facts |= {"note": check.note or None, "key": check.job.key.digest, "receipt": receipt.get("id")}

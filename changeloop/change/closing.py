@@ -29,9 +29,9 @@ def abandon(project: Project, change_id: str | None) -> Json:
             ending = keep_work(project, change.id, head, tree)
             ledger.append(project, "abandon", change.id, kept=ending["kept"])
             change = register.update(project, change.id, lambda now: now._replace(phase="abandoned", ending=ending))
-        notes = clear_away(project, change)
-    kept = f"Its work is kept at refs/changeloop/kept/{change.id}. `cl change restore {change.id}` brings it back."
-    return answer.of_closed(change) | {"notes": [kept, *notes]}
+        project.tell(f"Its work is kept at refs/changeloop/kept/{change.id}. `cl change restore {change.id}` brings it back.")
+        clear_away(project, change)
+    return answer.of_closed(change)
 
 
 def restore(project: Project, change_id: str | None) -> Json:
@@ -58,20 +58,30 @@ def keep_work(project: Project, change_id: str, head: str, tree: str) -> Json:
     return {"head": head, "snapshot": tree, "kept": kept}
 
 
-def clear_away(project: Project, change: Change) -> list[str]:
-    """Remove a closed change's sandbox and branch, where they hold nothing more than was kept. Gives notes."""
+def clear_away(project: Project, change: Change) -> None:
+    """Remove a closed change's sandbox and branch, where they hold nothing more than was kept."""
     assert change.ending
     sandbox = register.sandbox_of(project, change)
     if reason := removal.why_it_stays(project, sandbox, change.ending["snapshot"]):
-        return [f"The sandbox {sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once it is free and unchanged."]
+        project.tell(f"The sandbox {sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over.")
+        return
     tip = refs.tip(project.git, sandbox.ref)
     if tip and tip.id != change.ending["head"]:
         keep_work(project, change.id, tip.id, change.ending["snapshot"])
     trash = removal.remove(project, sandbox)
     if trash:
+        project.tell(f"Ignored files of the sandbox of {change.id} were moved to {trash}.")
         register.update(project, change.id, lambda now: now._replace(ending={**(now.ending or {}), "trash": trash.name}))
     project.drop_own_refs(sandbox.ref, *(f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen")))
-    return [f"Ignored files of its sandbox are in {trash}."] if trash else []
+
+
+def set_aside(project: Project, change: Change) -> None:
+    """Make way for a sandbox on another commit. One that was kept goes to the trash, and its branch under a ref."""
+    sandbox = register.sandbox_of(project, change)
+    if tip := refs.tip(project.git, sandbox.ref):
+        project.pin(f"kept/{change.id}", tip.id)
+    opening.clear_half_made(project, sandbox)
+    project.drop_own_refs(sandbox.ref)
 
 
 def reopen(project: Project, change: Change) -> Change:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from changeloop.change.position import Position
+from changeloop.change.position import Position, config_of_base
 from changeloop.contract.config import config_in
 from changeloop.contract.kinds import CONFIG_FILE
 from changeloop.contract.record import Record, as_data, as_model
@@ -33,7 +33,7 @@ def governing(project: Project, position: Position, waivers: Waivers) -> Governi
         return Governing(position.policy, [], error.problems)
     if not proposed:
         return Governing(position.policy, [], [Problem(CONFIG_FILE, None, "The change deletes this file.", "Bring it back.")])
-    target, base, own = _settings(position.policy), _settings(_config_of_base(project, position)), _settings(proposed)
+    target, base, own = _settings(position.policy), _settings(config_of_base(project, position.base, position.policy)), _settings(proposed)
     edits = {name: own.get(name) for name in {**base, **own} if own.get(name) != base.get(name)}
     added = {name: value for name, value in edits.items() if name not in base}
     edited = {name: value for name, value in edits.items() if name in base}
@@ -42,13 +42,6 @@ def governing(project: Project, position: Position, waivers: Waivers) -> Governi
     if findings and findings[0].waiver:
         settings |= {name: value for name, value in edited.items() if name not in _ALWAYS_THE_TARGETS}
     return Governing(_config(settings), findings, [])
-
-
-def _config_of_base(project: Project, position: Position) -> "Config":
-    try:
-        return config_in(project, position.base.tree) or position.policy
-    except Invalid:
-        return position.policy
 
 
 def _settings(config: "Config") -> dict[str, Any]:

@@ -65,7 +65,7 @@ def clear_half_made(project: Project, sandbox: Sandbox) -> None:
     if sandbox.path.exists():
         trash = Trash(project, sandbox.change)
         trash.take(sandbox.path, sandbox.change)
-        project.progress.note(f"A half-made sandbox went to {trash.folder}.")
+        project.tell(f"What was left of the sandbox was moved to {trash.folder}.")
     checkout.unregister(project, sandbox.path)
 
 
@@ -99,7 +99,7 @@ def _write_contract(project: Project, change: Change, sandbox: Sandbox, config: 
     for name, content in scaffold.missing_files(change.id, change.why, config, existing, has_spec).items():
         files.write_atomically(sandbox.path / folder / name, content)
     if existing:
-        project.progress.note(f"Adopted {folder}.")
+        project.tell(f"Adopted {folder}.")
     return change._replace(adopted=adopted)
 
 

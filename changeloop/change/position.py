@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from changeloop.change import register
 from changeloop.change.register import Change
 from changeloop.contract import kinds
-from changeloop.contract.config import config_of_target
+from changeloop.contract.config import config_in, config_of_target
 from changeloop.contract.contract import Contract, contract_in
-from changeloop.errors import Refusal
+from changeloop.errors import Invalid, Refusal
 from changeloop.git import refs, trees
 from changeloop.git.refs import Commit
 from changeloop.proof.subject import diff_between
@@ -32,6 +32,7 @@ class Position(NamedTuple):
     diff: dict[str, trees.Difference]
     policy: "Config"  # the target's
     contract: Contract
+    policy_moved: bool  # the target's changeloop.yaml is not the base's
 
     @property
     def identity(self) -> str:
@@ -65,7 +66,16 @@ def position_of(project: Project, change: Change) -> Position:
     base = base_of(project, head, target)
     policy = config_of_target(project, change.target, target.tree)
     contract = contract_in(project, change.id, tree, base.tree)
-    return Position(change, sandbox, head, target, base, tree, nested, diff_between(project, base.tree, tree), policy, contract)
+    diff = diff_between(project, base.tree, tree)
+    policy_moved = config_of_base(project, base, policy) != policy
+    return Position(change, sandbox, head, target, base, tree, nested, diff, policy, contract, policy_moved)
+
+
+def config_of_base(project: Project, base: Commit, policy: "Config") -> "Config":
+    try:
+        return config_in(project, base.tree) or policy
+    except Invalid:
+        return policy
 
 
 def base_of(project: Project, head: Commit, target: Commit) -> Commit:

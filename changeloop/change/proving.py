@@ -19,14 +19,13 @@ def prove(project: Project, change_id: str | None, *, only: Sequence[str] = (), 
     bench = Bench(project, only=only, rerun=rerun, jobs=jobs)
     position = _set_up(project, workable(project, change_id))
     assessment = _settle(bench, position)
-    notes = []
     if bench.tried and (later := position_of(project, register.load_open(project, position.change.id))).tree != position.tree:
-        notes.append("The sandbox was edited while the checks ran. Their receipts are for the files as they were.")
+        project.tell("The sandbox was edited while the checks ran. Their receipts are for the files as they were.")
         assessment = assess(Bench(project), later)
     elif not assessment.problems and not only:
         attempts.note(bench, assessment.id, assessment.proof)
         assessment = assess(bench, position) if assessment.proof.fails else assessment
-    described = answer.describe(bench, assessment) | {"notes": notes}
+    described = answer.describe(bench, assessment)
     if assessment.problems:
         raise Invalid.of("invalid-contract", assessment.problems).showing(described)
     reused = [check.receipt.seconds for check in assessment.proof.checks if check.reused and check.receipt]

@@ -36,7 +36,7 @@ def proofs_in(project: Project, tree: str) -> list[Json]:
         with suppress(Damaged):
             proofs.append(records.parse(content, path) | {"folder": path.rpartition("/")[0]})
     complete = [proof for proof in proofs if {"change", "claims", "specs", "landed", "order"} <= proof.keys()]
-    return sorted(complete, key=lambda proof: (proof["order"], proof["landed"]))
+    return sorted(complete, key=lambda proof: (proof["landed"], proof["order"]))
 
 
 def orphans(project: Project, base_tree: str, contract: Contract, retired: Sequence[Result]) -> Iterator[Finding]:

@@ -35,7 +35,9 @@ def next_step(assessment: Assessment) -> Json:
         return step("human", "The change edits its own checks.", waive, others, "Agree to the edit")
     if trouble := _trouble(assessment):
         if assessment.repeats >= attempts.PERSON_AT:
-            return _stuck(assessment, *trouble)
+            return _stuck(assessment, trouble[0])
+        if assessment.position.policy_moved and any(check.status in FAILING for check in assessment.proof.checks):
+            return step("agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}")
         again = " Try another approach." if assessment.repeats >= attempts.NEW_APPROACH_AT else ""
         return step("agent", f"{trouble[1]}{again}", prove)
     if not assessment.proof.is_complete:
@@ -65,7 +67,7 @@ def _trouble(assessment: Assessment) -> tuple[str, str] | None:
     return None
 
 
-def _stuck(assessment: Assessment, thing: str, _: str) -> Json:
+def _stuck(assessment: Assessment, thing: str) -> Json:
     from shlex import quote
 
     name = assessment.id

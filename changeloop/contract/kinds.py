@@ -1,6 +1,7 @@
 """What kind of file a path is and what kind of check a command is, by each ecosystem's usual names."""
 
 import re
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -83,3 +84,9 @@ def test_files(declared: list[str] | None, paths: Iterable[str]) -> list[str]:
 
 def contract_folder(change_id: str) -> str:
     return f"{CHANGES}/{change_id}"
+
+
+def archive_folder(change_id: str) -> str:
+    """As OpenSpec names it: with today's local date, unless the id starts with a date."""
+    dated = re.match(r"\d{4}-\d\d-\d\d-", change_id)
+    return f"{ARCHIVE}/{change_id if dated else time.strftime('%Y-%m-%d-') + change_id}"

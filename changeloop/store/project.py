@@ -32,8 +32,13 @@ class Project:
         self.git_here = Git(self.here) if self.here else self.git
         self.state = self.common / "changeloop"
         self.progress = progress or Progress()
+        self.notes: list[str] = []
         self._memos: dict[str, Any] = {}
         self._trusts_stored_memos = True
+
+    def tell(self, note: str) -> None:
+        """Say something in the command's answer, however that turns out."""
+        self.notes.append(note)
 
     def remember(self, question: object, work_out: Callable[[], Value]) -> Value:
         """The answer to a question that object ids settle for good. Answers are JSON, so tuples come back as lists."""
@@ -60,9 +65,9 @@ class Project:
         """Keep an object from git's garbage collection."""
         self.set_own_ref(f"refs/changeloop/{name}", object_id)
 
-    def set_own_ref(self, ref: str, object_id: str) -> None:
+    def set_own_ref(self, ref: str, object_id: str, only_from: str | None = None) -> None:
         with self._own_refs([ref]):
-            self.git.run("update-ref", ref, object_id)
+            self.git.run("update-ref", ref, object_id, *([only_from] if only_from else []))
 
     def drop_own_refs(self, *refs: str) -> None:
         with self._own_refs(refs):
