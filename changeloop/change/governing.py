@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Config
 
 # Even a waived edit to these counts only once it has landed.
-_ALWAYS_THE_TARGETS = ("acceptance", "risk", "land", "sandboxes", "receipts")
+_ALWAYS_THE_TARGETS = ("acceptance", "risk", "land", "guard", "sandboxes", "receipts")
 
 
 class Governing(NamedTuple):

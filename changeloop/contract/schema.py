@@ -138,6 +138,21 @@ class Land(Section):
     strategy: Literal["squash", "merge"] = Field("squash", description="`merge` keeps the branch's commits.")
 
 
+class GuardRule(Section):
+    command: Text = Field(description="The words that a command starts with, such as `terraform apply`. `*` is a wildcard.")
+    why: Text = Field(description="The reason and the safe way, for the agent.")
+
+
+class Guard(Section):
+    mode: Literal["normal", "supervised"] = Field("normal", description="Under `supervised`, everything but reading asks.")
+    require_change: bool = Field(False, description="Deny writes to the main checkout even when no change is open.")
+    approve_first: bool = Field(False, description="Deny writes to code until the contract is approved.")
+    protect: Patterns = Field([], description="Paths that an agent may not write, in any worktree.")
+    writable: Texts = Field([], description="Further folders that an agent may write, such as `~/.cache`.")
+    deny: list[GuardRule] = []
+    ask: list[GuardRule] = []
+
+
 class Config(Section):
     version: int = Field(ge=1, description="The format of this file: 1.")
     sandboxes: Folder | None = Field(None, description="The folder of the worktrees. Default: `../REPO.sandboxes`.")
@@ -151,6 +166,7 @@ class Config(Section):
     risk: RiskRules = RiskRules()
     acceptance: Acceptance = Acceptance.model_validate({})
     land: Land = Land.model_validate({})
+    guard: Guard = Guard.model_validate({})
 
 
 class Claim(Section):

@@ -1,0 +1,1 @@
+"""Agent hosts: their hooks, installers and the MCP server."""

@@ -1,0 +1,1 @@
+"""What a command would touch, and the policy on it."""
