@@ -65,12 +65,22 @@ def of_check(bench: Bench, check: CheckVerdict, sandbox: str) -> Json:
     if check.status in FAILING and check.receipt:
         log = bench.receipts(check.job.config).log_of(check.receipt)
         failures = [
-            {"test": test.id, "file": test.file or None, "line": test.line, "also_on_base": test.id in check.red_on_base}
+            {
+                "test": test.id,
+                "file": test.file or None,
+                "line": test.line,
+                "also_on_base": test.id in check.red_on_base,
+            }
             | {"message": test.message.replace(WORKTREE, sandbox)}
             for test in check.receipt.failures[:_MOST_FAILURES]
         ]
         remarks = [remark._asdict() for remark in check.receipt.remarks[:_MOST_FAILURES]]
-        facts |= {"failures": failures, "remarks": remarks, "log": str(log), "log_tail": tail_of(log).replace(WORKTREE, sandbox)}
+        facts |= {
+            "failures": failures,
+            "remarks": remarks,
+            "log": str(log),
+            "log_tail": tail_of(log).replace(WORKTREE, sandbox),
+        }
     return facts
 
 

@@ -60,7 +60,9 @@ class Assessment(NamedTuple):
 
 def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> Assessment:
     project, contract, policy = bench.project, position.contract, position.policy
-    risk = risk_of(project, policy.risk, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())])
+    risk = risk_of(
+        project, policy.risk, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())]
+    )
     level: str = getattr(policy.acceptance, risk.tier)
     needs_person = contract.declared.retires or any(claim.check == kinds.HUMAN for claim in contract.claims)
     least = "unattended" if needs_person and level == "none" else level
@@ -102,13 +104,17 @@ def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> A
 def _of_declared_edits(position: Position, proof: Proof) -> Iterator[Finding]:
     look = "See that this is meant before you accept."
     for retirement in position.contract.declared.retires:
-        yield Finding("test-retired", retirement.test, f"The change retires {retirement.test}: {retirement.why}", look, False)
+        yield Finding(
+            "test-retired", retirement.test, f"The change retires {retirement.test}: {retirement.why}", look, False
+        )
     retired = matching_any((retirement.test for retirement in position.contract.declared.retires), proof.declared_edits)
     if changed := [test.id for test in proof.declared_edits if test not in retired]:
         yield Finding("test-changed", "", f"A claim changes what the existing {listing(changed)} expects.", look, False)
 
 
-def _of_decisions(position: Position, decisions: Decisions, risk: Risk, approval: Json | None, ruling: Json | None) -> Iterator[Finding]:
+def _of_decisions(
+    position: Position, decisions: Decisions, risk: Risk, approval: Json | None, ruling: Json | None
+) -> Iterator[Finding]:
     change_id, digest = position.change.id, position.contract.digest
     if ruling and ruling["kind"] == "reject":
         message = f"{ruling['by']} rejected this: {ruling['reason']}"

@@ -19,7 +19,9 @@ def count(bench: Bench, change_id: str, proof: Proof) -> int:
 
 def note(bench: Bench, change_id: str, proof: Proof) -> None:
     if failure := _failure(bench, proof):
-        work.note(bench.project, change_id, "attempts", {"failure": failure, "count": count(bench, change_id, proof) + 1})
+        work.note(
+            bench.project, change_id, "attempts", {"failure": failure, "count": count(bench, change_id, proof) + 1}
+        )
     else:
         start_over(bench.project, change_id)
 
@@ -42,5 +44,7 @@ def _failure(bench: Bench, proof: Proof) -> str:
             tests = sorted(test.id for test in check.receipt.failures) if check.receipt else []
             # Without tests to go by, a log of another length is taken for another failure.
             log = bench.receipts(check.job.config).log_of(check.receipt) if check.receipt and not tests else None
-            parts.append((check.name, check.status, tests, log.read_bytes().count(b"\n") if log and log.exists() else 0))
+            parts.append(
+                (check.name, check.status, tests, log.read_bytes().count(b"\n") if log and log.exists() else 0)
+            )
     return records.digest(parts) if parts else ""

@@ -21,15 +21,25 @@ def abandon(project: Project, change_id: str | None) -> Json:
     with project.lock("land", "a Land"), project.lock(f"change-{change.id}", f"another command on {change.id}"):
         change = register.load(project, change.id)
         if change.id in being_landed(project) or Journal.of_sync(project, change.id).is_open:
-            raise Refusal("journal-open", f"A Land or sync of {change.id} was cut short.", f"`cl status {change.id}` shows how to finish it.")
+            raise Refusal(
+                "journal-open",
+                f"A Land or sync of {change.id} was cut short.",
+                f"`cl status {change.id}` shows how to finish it.",
+            )
         if change.phase != "abandoned":
             sandbox = register.sandbox_of(project, register.load_open(project, change.id))
-            tree = snapshot.take(project, sandbox).tree if sandbox.path.exists() else _last_snapshot(project, change, sandbox)
+            tree = (
+                snapshot.take(project, sandbox).tree
+                if sandbox.path.exists()
+                else _last_snapshot(project, change, sandbox)
+            )
             head = _head(project, change, sandbox)
             ending = keep_work(project, change.id, head, tree)
             ledger.append(project, "abandon", change.id, kept=ending["kept"])
             change = register.update(project, change.id, lambda now: now._replace(phase="abandoned", ending=ending))
-        project.tell(f"Its work is kept at refs/changeloop/kept/{change.id}. `cl change restore {change.id}` brings it back.")
+        project.tell(
+            f"Its work is kept at refs/changeloop/kept/{change.id}. `cl change restore {change.id}` brings it back."
+        )
         clear_away(project, change)
     return answer.of_closed(change)
 
@@ -43,7 +53,9 @@ def restore(project: Project, change_id: str | None) -> Json:
         if change.phase == "archived" or (change.phase == "opening" and not change.ending):
             register.load_open(project, change.id)
         if change.phase == "open" and not sandbox.path.exists():
-            ending = keep_work(project, change.id, _head(project, change, sandbox), _last_snapshot(project, change, sandbox))
+            ending = keep_work(
+                project, change.id, _head(project, change, sandbox), _last_snapshot(project, change, sandbox)
+            )
             change = change._replace(ending=ending)
         if change.ending:
             change = reopen(project, change)
@@ -63,7 +75,9 @@ def clear_away(project: Project, change: Change) -> None:
     assert change.ending
     sandbox = register.sandbox_of(project, change)
     if reason := removal.why_it_stays(project, sandbox, change.ending["snapshot"]):
-        project.tell(f"The sandbox {sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over.")
+        project.tell(
+            f"The sandbox {sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over."
+        )
         return
     tip = refs.tip(project.git, sandbox.ref)
     if tip and tip.id != change.ending["head"]:
@@ -71,7 +85,9 @@ def clear_away(project: Project, change: Change) -> None:
     trash = removal.remove(project, sandbox)
     if trash:
         project.tell(f"Ignored files of the sandbox of {change.id} were moved to {trash}.")
-        register.update(project, change.id, lambda now: now._replace(ending={**(now.ending or {}), "trash": trash.name}))
+        register.update(
+            project, change.id, lambda now: now._replace(ending={**(now.ending or {}), "trash": trash.name})
+        )
     project.drop_own_refs(sandbox.ref, *(f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen")))
 
 
@@ -100,13 +116,17 @@ def reopen(project: Project, change: Change) -> Change:
 
 def _bring_back(trash: Path, sandbox: Path) -> None:
     if trash.is_dir():
-        shutil.copytree(trash, sandbox, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git-modules"))
+        shutil.copytree(
+            trash, sandbox, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git-modules")
+        )
 
 
 def _head(project: Project, change: Change, sandbox: Sandbox) -> str:
     tip = refs.tip(project.git, sandbox.ref) or refs.tip(project.git, refs.branch_ref(change.target))
     if not tip:
-        raise Refusal("branch-missing", f"The branches of {change.id} are gone.", f"Run `git branch {sandbox.branch} COMMIT`.")
+        raise Refusal(
+            "branch-missing", f"The branches of {change.id} are gone.", f"Run `git branch {sandbox.branch} COMMIT`."
+        )
     return tip.id
 
 

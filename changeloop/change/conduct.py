@@ -63,7 +63,9 @@ def _demands_of_the_tier(position: Position, config: "Config", risk: Risk) -> It
             if not claim.tests and claim.check != kinds.HUMAN:
                 message = f"At {risk.tier} risk, the claim `{claim.id}` must name its tests."
                 fix = "Add `tests:` to it. `cl tests` lists the ids."
-                yield Finding("tests-needed", claim.id, message, fix, place=contract.claims_file, basis=records.digest(claim))
+                yield Finding(
+                    "tests-needed", claim.id, message, fix, place=contract.claims_file, basis=records.digest(claim)
+                )
 
 
 def _worth_a_look(project: Project, position: Position, config: "Config") -> Iterator[Finding]:
@@ -72,7 +74,9 @@ def _worth_a_look(project: Project, position: Position, config: "Config") -> Ite
 
     work = position.work
     steering = patterns.select(kinds.RUNNER_FILES, work)
-    steering += (path for path in patterns.select(kinds.RUNNER_MANIFESTS, work) if _steers_differently(project, position, path))
+    steering += (
+        path for path in patterns.select(kinds.RUNNER_MANIFESTS, work) if _steers_differently(project, position, path)
+    )
     for path in steering:
         yield notice("runner-edited", path, f"{path} steers the test runner, and the change edits it.")
     for path, name in _scripts(config, work).items():
@@ -99,11 +103,17 @@ def _steers_differently(project: Project, position: Position, path: str) -> bool
 
 def _scripts(config: "Config", changed: list[str]) -> dict[str, str]:
     """The changed files that a command names as its program or script, each with who calls it."""
-    commands = {f"The check {name}": check.run for name, check in config.checks.items()} | {"The setup": config.setup.run or ""}
+    commands = {f"The check {name}": check.run for name, check in config.checks.items()} | {
+        "The setup": config.setup.run or ""
+    }
     found = {}
     for caller, command in commands.items():
         words = {word.removeprefix("./") for word in re.split(r"""[\s;&|()<>='"]+""", kinds.command_text(command))}
-        for launcher, files in {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",), "nox": ("noxfile.py",)}.items():
+        for launcher, files in {
+            "make": ("Makefile", "makefile", "GNUmakefile"),
+            "just": ("justfile",),
+            "nox": ("noxfile.py",),
+        }.items():
             words.update(files if launcher in words else ())
         modules = {f"{word.replace('.', '/')}{end}" for word in words for end in (".py", "/__main__.py")}
         found |= {path: caller for path in changed if path in words or path in modules}

@@ -10,6 +10,8 @@ from changeloop.proof.bench import Bench
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
+POLICY = Person(decisions.BY_POLICY["by"], decisions.BY_POLICY["level"])
+
 
 class Waivable(NamedTuple):
     kind: str  # `check`, `claim` or `finding`
@@ -51,7 +53,9 @@ def accept(project: Project, seen: Assessment, person: Person) -> None:
 
 def reject(project: Project, seen: Assessment, person: Person, reason: str) -> None:
     position = seen.position
-    decisions.record(project, position.change, "reject", person, identity=position.identity, snapshot=position.tree, reason=reason)
+    decisions.record(
+        project, position.change, "reject", person, identity=position.identity, snapshot=position.tree, reason=reason
+    )
     attempts.start_over(project, seen.id)
 
 
@@ -65,9 +69,13 @@ def approve(project: Project, seen: Assessment, person: Person) -> None:
 def amend(project: Project, seen: Assessment, why: str) -> None:
     digest = seen.position.contract.digest
     if not seen.decisions.last("approve"):
-        raise Refusal("not-approved", f"The contract of {seen.id} has not been approved.", "Until it is, edit it freely.")
+        raise Refusal(
+            "not-approved", f"The contract of {seen.id} has not been approved.", "Until it is, edit it freely."
+        )
     if seen.decisions.on_contract("approve", digest):
-        raise Refusal("not-amended", f"The contract of {seen.id} is as it was approved.", "Edit it first, then record why.")
+        raise Refusal(
+            "not-amended", f"The contract of {seen.id} is as it was approved.", "Edit it first, then record why."
+        )
     decisions.record(project, seen.position.change, "amend", None, contract=digest, why=why)
 
 
@@ -76,7 +84,9 @@ def waivable(assessment: Assessment, name: str) -> Waivable:
     proof = assessment.proof
     things = [Waivable("check", c.name, c.job.key.digest, f"the check {c.name} ({c.status})") for c in proof.checks]
     things += (Waivable("claim", c.claim.id, c.basis, f"the claim {c.claim.id} ({c.status})") for c in proof.claims)
-    things += (Waivable("finding", f.id, f.basis, f"{f.code}: {f.message}") for f in proof.findings if f.blocking or f.waiver)
+    things += (
+        Waivable("finding", f.id, f.basis, f"{f.code}: {f.message}") for f in proof.findings if f.blocking or f.waiver
+    )
     thing = _named(things, name)
     if not thing.basis:
         fix = next(finding.fix for finding in proof.findings if finding.id == thing.name)
@@ -87,12 +97,16 @@ def waivable(assessment: Assessment, name: str) -> Waivable:
 def revocable(assessment: Assessment, name: str) -> Waivable:
     given = assessment.decisions.standing_waivers()
     if not given:
-        raise Invalid("unknown-name", f"{assessment.id} has no waiver.", f"`cl status {assessment.id}` shows its state.")
+        raise Invalid(
+            "unknown-name", f"{assessment.id} has no waiver.", f"`cl status {assessment.id}` shows its state."
+        )
     return _named([Waivable(*subject, waiver["basis"], " ".join(subject)) for subject, waiver in given.items()], name)
 
 
 def waive(project: Project, seen: Assessment, person: Person, thing: Waivable, reason: str) -> None:
-    decisions.record(project, seen.position.change, "waive", person, of=thing.kind, name=thing.name, basis=thing.basis, reason=reason)
+    decisions.record(
+        project, seen.position.change, "waive", person, of=thing.kind, name=thing.name, basis=thing.basis, reason=reason
+    )
 
 
 def revoke(project: Project, seen: Assessment, person: Person, thing: Waivable) -> None:
@@ -103,7 +117,9 @@ def _named(things: list[Waivable], name: str) -> Waivable:
     exact = [thing for thing in things if name in (thing.name, f"{thing.kind}:{thing.name}")]
     found = exact or [thing for thing in things if thing.kind == "finding" and thing.name.partition(":")[0] == name]
     if not found:
-        raise Invalid("unknown-name", f"Nothing here is called `{name}`.", did_you_mean(name, (thing.name for thing in things)))
+        raise Invalid(
+            "unknown-name", f"Nothing here is called `{name}`.", did_you_mean(name, (thing.name for thing in things))
+        )
     if len(found) > 1:
         names = (thing.name if thing.kind == "finding" else f"{thing.kind}:{thing.name}" for thing in found)
         raise Invalid("ambiguous-name", f"`{name}` could mean several things.", f"Name one of: {listing(names, 20)}.")

@@ -27,7 +27,9 @@ def record(project: Project, change: Change, kind: str, person: Person | None, *
     decision = {"kind": kind, "time": records.now(), **facts}
     if person:
         decision |= {"by": person.name, "level": person.level}
-    ledger.append(project, kind, change.id, **{name: decision[name] for name in decision if name not in ("kind", "time")})
+    ledger.append(
+        project, kind, change.id, **{name: decision[name] for name in decision if name not in ("kind", "time")}
+    )
 
     def add(now: Change) -> Change:
         return now._replace(decisions=[*now.decisions, records.sealed(_seal_kind(now), decision)])
@@ -38,12 +40,16 @@ def record(project: Project, change: Change, kind: str, person: Person | None, *
 class Decisions:
     def __init__(self, change: Change) -> None:
         genuine = (decision for decision in change.decisions if records.is_sealed(_seal_kind(change), decision))
-        self.all = [{name: decision[name] for name in decision if name not in ("seal", "version")} for decision in genuine]
+        self.all = [
+            {name: decision[name] for name in decision if name not in ("seal", "version")} for decision in genuine
+        ]
 
     def on_result(self, identity: str) -> Json | None:
         """The last acceptance or rejection of this very work."""
         same = self._same_as(identity, "identity")
-        return next((d for d in reversed(self.all) if d["kind"] in ("accept", "reject") and d["identity"] in same), None)
+        return next(
+            (d for d in reversed(self.all) if d["kind"] in ("accept", "reject") and d["identity"] in same), None
+        )
 
     def last(self, kind: str) -> Json | None:
         return next((decision for decision in reversed(self.all) if decision["kind"] == kind), None)
@@ -54,7 +60,9 @@ class Decisions:
         return decision if decision and decision["contract"] in self._same_as(digest, "contract") else None
 
     def waivers(self, least: str = "none") -> Waivers:
-        return Waivers({subject: waiver for subject, waiver in self.standing_waivers().items() if reaches(waiver["level"], least)})
+        return Waivers(
+            {subject: waiver for subject, waiver in self.standing_waivers().items() if reaches(waiver["level"], least)}
+        )
 
     def standing_waivers(self) -> dict[tuple[str, str], Json]:
         latest = {(d["of"], d["name"]): d for d in self.all if d["kind"] in ("waive", "revoke")}

@@ -32,8 +32,14 @@ def governing(project: Project, position: Position, waivers: Waivers) -> Governi
     except Invalid as error:
         return Governing(position.policy, [], error.problems)
     if not proposed:
-        return Governing(position.policy, [], [Problem(CONFIG_FILE, None, "The change deletes this file.", "Bring it back.")])
-    target, base, own = _settings(position.policy), _settings(config_of_base(project, position.base, position.policy)), _settings(proposed)
+        return Governing(
+            position.policy, [], [Problem(CONFIG_FILE, None, "The change deletes this file.", "Bring it back.")]
+        )
+    target, base, own = (
+        _settings(position.policy),
+        _settings(config_of_base(project, position.base, position.policy)),
+        _settings(proposed),
+    )
     edits = {name: own.get(name) for name in {**base, **own} if own.get(name) != base.get(name)}
     added = {name: value for name, value in edits.items() if name not in base}
     edited = {name: value for name, value in edits.items() if name in base}
@@ -51,13 +57,17 @@ def _settings(config: "Config") -> dict[str, Any]:
 
 
 def _config(settings: dict[str, Any]) -> "Config":
-    checks = {name.removeprefix("checks."): value for name, value in settings.items() if name.startswith("checks.") and value}
+    checks = {
+        name.removeprefix("checks."): value for name, value in settings.items() if name.startswith("checks.") and value
+    }
     sections = {name: value for name, value in settings.items() if not name.startswith("checks.")}
     config: Config = as_model(Record(sections, checks=checks))
     return config
 
 
 def _finding(position: Position, edited: dict[str, Any]) -> Finding:
-    message = f"The change edits {listing(edited, 6)} in {CONFIG_FILE}. Until a person agrees, the target's version governs."
+    message = (
+        f"The change edits {listing(edited, 6)} in {CONFIG_FILE}. Until a person agrees, the target's version governs."
+    )
     fix = f'Take the edit back, or ask a person to run `cl waive {position.change.id} check-edited --reason "..."`.'
     return Finding("check-edited", "", message, fix, place=CONFIG_FILE, basis=records.digest(edited))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from changeloop.change import adoption, answer, overlap, register
 from changeloop.change.assessment import assess
+from changeloop.change.branches import current_target
 from changeloop.change.position import base_of, position_of
 from changeloop.change.register import Change
 from changeloop.contract import kinds, scaffold
@@ -28,9 +29,17 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Config
 
 
-def new(project: Project, change_id: str, why: str, *, capabilities: Sequence[str] = (), target: str | None = None, source: str | None = None) -> Json:
+def new(
+    project: Project,
+    change_id: str,
+    why: str,
+    *,
+    capabilities: Sequence[str] = (),
+    target: str | None = None,
+    source: str | None = None,
+) -> Json:
     _refuse_bad_names(change_id, capabilities)
-    target, tip = _target(project, target)
+    target, tip = current_target(project, target)
     config = config_of_target(project, target, tip.tree)
     start = _start(project, source, tip)
     refs.identity(project.git)
@@ -82,7 +91,9 @@ def answer_when_ready(project: Project, change: Change) -> Json:
     except Refusal as refusal:
         failure = refusal
         if refusal.code == "git":
-            failure.fix = f"The sandbox is kept. Mend the cause, then run `git submodule update --init --recursive` in it."
+            failure.fix = (
+                "The sandbox is kept. Mend the cause, then run `git submodule update --init --recursive` in it."
+            )
     overlap.note(project, position, started)
     bench = Bench(project)
     described = answer.describe(bench, assess(bench, position))
@@ -91,7 +102,9 @@ def answer_when_ready(project: Project, change: Change) -> Json:
     return described
 
 
-def _write_contract(project: Project, change: Change, sandbox: Sandbox, config: "Config", tree: str, capabilities: Sequence[str]) -> Change:
+def _write_contract(
+    project: Project, change: Change, sandbox: Sandbox, config: "Config", tree: str, capabilities: Sequence[str]
+) -> Change:
     folder = kinds.contract_folder(change.id)
     adopted = adoption.bring_in(project, change.id, sandbox, tree)
     existing = files.contents_of(sandbox.path / folder)
@@ -120,22 +133,11 @@ def _refuse_bad_names(change_id: str, capabilities: Sequence[str]) -> None:
         raise Invalid("bad-id", f"`{change_id[:200]}` cannot be the id of a change.", fix)
     for name in capabilities:
         if not re.fullmatch(r"\w[\w.-]{0,99}(/\w[\w.-]{0,99})*", name):
-            raise Invalid("bad-capability", f"`{name}` cannot be the name of a capability.", "Use a folder name such as `user-names`.")
-
-
-def _target(project: Project, named: str | None) -> tuple[str, Commit]:
-    standing_in = register.here(project)
-    checked_out = refs.current_branch(project.git_here)
-    target = named or (standing_in.target if standing_in else checked_out)
-    if not target:
-        fix = "Switch to a branch with `git switch BRANCH`, or name one with `--target BRANCH`."
-        raise Refusal("detached-head", "HEAD is detached, so there is no branch to land on.", fix)
-    target = target.removeprefix("refs/heads/")
-    if tip := refs.tip(project.git, refs.branch_ref(target)):
-        return target, tip
-    if target == checked_out:
-        raise Refusal("no-commit", f"The branch {target} has no commit yet.", "Commit your files, then run `cl init --commit`.")
-    raise Invalid("unknown-target", f"There is no local branch `{target}`.", "`git branch` lists those that there are.")
+            raise Invalid(
+                "bad-capability",
+                f"`{name}` cannot be the name of a capability.",
+                "Use a folder name such as `user-names`.",
+            )
 
 
 def _start(project: Project, source: str | None, tip: Commit) -> Commit:
@@ -143,7 +145,9 @@ def _start(project: Project, source: str | None, tip: Commit) -> Commit:
         return tip
     start = refs.tip(project.git, refs.branch_ref(source)) or refs.commit_at(project.git_here, source)
     if not start:
-        raise Invalid("unknown-ref", f"`{source}` is not a branch or a commit.", "Give `--from` one that `git log` knows.")
+        raise Invalid(
+            "unknown-ref", f"`{source}` is not a branch or a commit.", "Give `--from` one that `git log` knows."
+        )
     base_of(project, start, tip)
     return start
 
@@ -159,12 +163,22 @@ def _refuse_taken(project: Project, sandbox: Sandbox, tip: Commit, source: str |
     another = "Ids are not reused: choose another."
     if known:
         way = "change restore" if known.phase == "abandoned" else "status"
-        raise Invalid("id-taken", f"There is a change {change_id} already.", f"{another} Or see `cl {way} {change_id}`.")
-    if any(change_id in (name, name[11:]) for name in trees.children(project.git, tip.tree, kinds.ARCHIVE) if name[:4].isdecimal()):
+        raise Invalid(
+            "id-taken", f"There is a change {change_id} already.", f"{another} Or see `cl {way} {change_id}`."
+        )
+    if any(
+        change_id in (name, name[11:])
+        for name in trees.children(project.git, tip.tree, kinds.ARCHIVE)
+        if name[:4].isdecimal()
+    ):
         raise Invalid("id-taken", f"The archive has a change {change_id} already.", another)
     if source not in (sandbox.branch, sandbox.ref):
         if refs.tip(project.git, sandbox.ref):
-            raise Invalid("id-taken", f"There is a branch {sandbox.branch} already.", f"Choose another id, or add `--from {sandbox.branch}`.")
+            raise Invalid(
+                "id-taken",
+                f"There is a branch {sandbox.branch} already.",
+                f"Choose another id, or add `--from {sandbox.branch}`.",
+            )
     elif any(worktree.branch == sandbox.ref for worktree in checkout.listed(project)):
         raise Refusal("branch-in-use", f"{sandbox.branch} is checked out elsewhere.", "Switch away from it there.")
     if os.path.lexists(sandbox.path):

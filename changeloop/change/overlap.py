@@ -29,7 +29,11 @@ def findings_of(project: Project, position: Position, seen_at: int) -> Iterator[
     for other in register.open_changes(project):
         if other.id != position.change.id and other.target == position.change.target and other.phase == "open":
             theirs = _footprint_of(project, other, ours)
-            if shared := [f"“{name}” of {capability}" for capability, name in ours["requirements"] if [capability, name] in theirs["requirements"]]:
+            if shared := [
+                f"“{name}” of {capability}"
+                for capability, name in ours["requirements"]
+                if [capability, name] in theirs["requirements"]
+            ]:
                 yield _finding("requirement-overlap", other, shared, position)
             if shared := sorted(set(ours["paths"]).intersection(theirs["paths"])):
                 yield _finding("file-overlap", other, shared, position)
@@ -42,7 +46,11 @@ def note(project: Project, position: Position, seen_at: int) -> Json:
 
 
 def _footprint(position: Position, seen_at: int) -> Json:
-    return {"seen": seen_at, "paths": position.work, "requirements": [list(pair) for pair in position.contract.requirements]}
+    return {
+        "seen": seen_at,
+        "paths": position.work,
+        "requirements": [list(pair) for pair in position.contract.requirements],
+    }
 
 
 def _footprint_of(project: Project, other: Change, ours: Json) -> Json:

@@ -47,12 +47,18 @@ class Position(NamedTuple):
 def identity_of(change: Change, diff: dict[str, trees.Difference], contract: Contract) -> str:
     """What a decision is bound to: every byte that the change adds or removes, but no tick in tasks.md."""
     folder = f"{kinds.contract_folder(change.id)}/"
-    return records.digest(change.target, {path: diff[path] for path in diff if not path.startswith(folder)}, contract.digest)
+    return records.digest(
+        change.target, {path: diff[path] for path in diff if not path.startswith(folder)}, contract.digest
+    )
 
 
 def position_of(project: Project, change: Change) -> Position:
     if Journal.of_sync(project, change.id).is_open:
-        raise Refusal("sync-open", f"A sync of {change.id} is under way or was cut short.", f"`cl change sync {change.id}` finishes it.")
+        raise Refusal(
+            "sync-open",
+            f"A sync of {change.id} is under way or was cut short.",
+            f"`cl change sync {change.id}` finishes it.",
+        )
     sandbox = register.sandbox_of(project, change)
     finding_tips = refs.start_tips(project.git, refs.branch_ref(change.target), sandbox.ref)
     try:
@@ -61,7 +67,11 @@ def position_of(project: Project, change: Change) -> Position:
         tips = finding_tips()
     for branch in (change.target, sandbox.branch):
         if refs.branch_ref(branch) not in tips:
-            raise Refusal("branch-missing", f"The branch {branch} of {change.id} is gone.", f"Bring it back with `git branch {branch} COMMIT`.")
+            raise Refusal(
+                "branch-missing",
+                f"The branch {branch} of {change.id} is gone.",
+                f"Bring it back with `git branch {branch} COMMIT`.",
+            )
     head, target = tips[sandbox.ref], tips[refs.branch_ref(change.target)]
     base = base_of(project, head, target)
     policy = config_of_target(project, change.target, target.tree)

@@ -15,11 +15,22 @@ from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
-def prove(project: Project, change_id: str | None, *, only: Sequence[str] = (), rerun: bool = False, jobs: int | None = None) -> Json:
-    bench = Bench(project, only=only, rerun=rerun, jobs=jobs)
+def prove(
+    project: Project,
+    change_id: str | None,
+    *,
+    only: Sequence[str] = (),
+    rerun: bool = False,
+    audit: bool = False,
+    jobs: int | None = None,
+) -> Json:
+    bench = Bench(project, only=only, rerun=rerun, audit=audit, jobs=jobs)
     position = _set_up(project, workable(project, change_id))
     assessment = _settle(bench, position)
-    if bench.tried and (later := position_of(project, register.load_open(project, position.change.id))).tree != position.tree:
+    if (
+        bench.tried
+        and (later := position_of(project, register.load_open(project, position.change.id))).tree != position.tree
+    ):
         project.tell("The sandbox was edited while the checks ran. Their receipts are for the files as they were.")
         assessment = assess(Bench(project), later)
     elif not assessment.problems and not only:
@@ -30,8 +41,21 @@ def prove(project: Project, change_id: str | None, *, only: Sequence[str] = (), 
         raise Invalid.of("invalid-contract", assessment.problems).showing(described)
     reused = [check.receipt.seconds for check in assessment.proof.checks if check.reused and check.receipt]
     failed = [check.name for check in assessment.proof.checks if check.status == "fail"]
-    facts = {"ran": len(bench.ran), "reused": len(reused), "seconds_saved": round(sum(reused), 3), "partial": bool(only)}
-    ledger.append(project, "prove", assessment.id, state=assessment.state, failed=failed, blockers=[f.code for f in assessment.blockers()], **facts)
+    facts = {
+        "ran": len(bench.ran),
+        "reused": len(reused),
+        "seconds_saved": round(sum(reused), 3),
+        "partial": bool(only),
+    }
+    ledger.append(
+        project,
+        "prove",
+        assessment.id,
+        state=assessment.state,
+        failed=failed,
+        blockers=[f.code for f in assessment.blockers()],
+        **facts,
+    )
     asked_for = [check.status for check in assessment.proof.checks if check.name in only]
     if assessment.proof.holds or (only and set(asked_for) <= {"pass", "waived"}):
         return described
@@ -57,7 +81,11 @@ def _settle(bench: Bench, position: Position) -> Assessment:
         assessment = assess(bench, position)
         for name in bench.only:
             if name not in assessment.subject.config.checks:
-                raise Invalid("unknown-check", f"There is no check `{name}`.", did_you_mean(name, assessment.subject.config.checks))
+                raise Invalid(
+                    "unknown-check",
+                    f"There is no check `{name}`.",
+                    did_you_mean(name, assessment.subject.config.checks),
+                )
         return assessment
 
     assessment = bench.settle(judge)

@@ -54,14 +54,20 @@ def load(project: Project, change_id: str | None) -> Change:
     if change_id is None:
         fix = f"Name one of: {listing(known, 20)}." if known else start
         raise Invalid("no-change-named", "No change is named, and this is not a sandbox.", fix)
-    raise Invalid("unknown-change", f"There is no change `{change_id}`.", did_you_mean(change_id, known) if known else start)
+    raise Invalid(
+        "unknown-change", f"There is no change `{change_id}`.", did_you_mean(change_id, known) if known else start
+    )
 
 
 def load_open(project: Project, change_id: str | None) -> Change:
     change = load(project, change_id)
     if change.phase == "opening":
         command = "restore" if change.ending else "new"
-        raise Refusal("change-half-made", f"Making the sandbox of {change.id} was cut short.", f"Run `cl change {command} {change.id}` again.")
+        raise Refusal(
+            "change-half-made",
+            f"Making the sandbox of {change.id} was cut short.",
+            f"Run `cl change {command} {change.id}` again.",
+        )
     if change.phase != "open":
         command = "land --undo" if change.phase == "archived" else "change restore"
         raise Refusal("change-closed", f"{change.id} is {change.phase}.", f"`cl {command} {change.id}` opens it again.")

@@ -33,8 +33,26 @@ _PATHS = {
         *("schema.sql", "schema.prisma", "openapi*.y*ml", "openapi*.json", "swagger*.y*ml", "swagger*.json"),
     ),
     ("medium", "infrastructure"): (
-        *("Dockerfile", "Dockerfile.*", "*.dockerfile", "Containerfile", "docker-compose*.y*ml", "compose.y*ml", "*.tf"),
-        *("*.tfvars", "terraform/", "k8s/", "kubernetes/", "helm/", "ansible/", "/infra/", "/infrastructure/", "/deploy/"),
+        *(
+            "Dockerfile",
+            "Dockerfile.*",
+            "*.dockerfile",
+            "Containerfile",
+            "docker-compose*.y*ml",
+            "compose.y*ml",
+            "*.tf",
+        ),
+        *(
+            "*.tfvars",
+            "terraform/",
+            "k8s/",
+            "kubernetes/",
+            "helm/",
+            "ansible/",
+            "/infra/",
+            "/infrastructure/",
+            "/deploy/",
+        ),
     ),
 }
 

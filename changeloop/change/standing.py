@@ -44,7 +44,12 @@ def orphans(project: Project, base_tree: str, contract: Contract, retired: Seque
     if not retired:
         return
     claimed = {scenario for claim in contract.claims if claim.tests for scenario in contract.scenarios_of(claim)}
-    answered = {*contract.changed, *contract.dropped, *claimed, *(old for old, new in contract.renamed if new in claimed)}
+    answered = {
+        *contract.changed,
+        *contract.dropped,
+        *claimed,
+        *(old for old, new in contract.renamed if new in claimed),
+    }
     answered.update(old for old, new in contract.renamed if new in contract.changed)
     functions = {test._replace(name=test.function).id: test.function for test in retired}
     for scenario, standing in standing_claims(project, base_tree).items():
@@ -61,7 +66,9 @@ def _is_live(project: Project, tree: str, scenario: Scenario) -> bool:
         from changeloop.openspec.outline import scenarios
 
         path = f"{scenario.capability}/spec.md"
-        return [found[:3] for found in scenarios(path, trees.read_file(project.git, tree, f"{kinds.SPECS}/{path}") or b"")]
+        return [
+            found[:3] for found in scenarios(path, trees.read_file(project.git, tree, f"{kinds.SPECS}/{path}") or b"")
+        ]
 
     return scenario in map(tuple, project.remember(("scenarios", tree, scenario.capability), live))
 

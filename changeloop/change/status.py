@@ -52,7 +52,11 @@ def being_landed(project: Project) -> list[str]:
 
 
 def _of_broken(change: Change, refusal: Refusal) -> Json:
-    way_out = "cl change restore {}" if change.phase == "opening" and change.ending else _WAYS_OUT.get(refusal.code, "cl doctor")
+    way_out = (
+        "cl change restore {}"
+        if change.phase == "opening" and change.ending
+        else _WAYS_OUT.get(refusal.code, "cl doctor")
+    )
     return answer.bare(change, "building", change.sandbox_path) | {
         "findings": [answer.finding(Finding(refusal.code, "", refusal.message, refusal.fix))],
         "next": steps.step("agent", refusal.fix, way_out.format(change.id)),

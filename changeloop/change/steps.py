@@ -37,7 +37,9 @@ def next_step(assessment: Assessment) -> Json:
         if assessment.repeats >= attempts.PERSON_AT:
             return _stuck(assessment, trouble[0])
         if assessment.position.policy_moved and any(check.status in FAILING for check in assessment.proof.checks):
-            return step("agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}")
+            return step(
+                "agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}"
+            )
         again = " Try another approach." if assessment.repeats >= attempts.NEW_APPROACH_AT else ""
         return step("agent", f"{trouble[1]}{again}", prove)
     if not assessment.proof.is_complete:
@@ -45,7 +47,13 @@ def next_step(assessment: Assessment) -> Json:
     if assessment.blockers("approval-needed"):
         return step("human", "At high risk the contract needs approval.", f"cl approve {name}", [reject], "Approve it")
     if not assessment.acceptance:
-        return step("human", "It is proven, and waits for a person.", f"cl accept {name}", [reject], "Read the evidence and accept")
+        return step(
+            "human",
+            "It is proven, and waits for a person.",
+            f"cl accept {name}",
+            [reject],
+            "Read the evidence and accept",
+        )
     if assessment.acceptance["level"] == "none":
         return step("agent", "It is proven, and accepted by policy.", f"cl land {name}")
     return step("human", "It is accepted.", f"cl land {name}", first="Land it")

@@ -89,6 +89,10 @@ def contract_in(project: Project, change_id: str, tree: str, base_tree: str) -> 
     )
 
 
+def no_contract() -> Contract:
+    return Contract("", None, "", "", as_model(NO_CLAIMS), [], False, [], {}, [], [], [], [], [])
+
+
 def faults(contract: Contract, config: "Config", changed_paths: Iterable[str]) -> list[Problem]:
     """Everything that keeps the contract a draft."""
     if any(problem.file == contract.claims_file for problem in contract.errors):

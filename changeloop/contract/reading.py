@@ -70,7 +70,9 @@ def _missing_or_unfilled(folder: str, files: Mapping[str, bytes]) -> Iterator[Pr
     for name, content in files.items():
         if name.startswith("specs/") and (position := content.find(PLACEHOLDER.encode())) >= 0:
             line = content[:position].count(b"\n") + 1
-            yield Problem(f"{folder}/{name}", line, f"`{PLACEHOLDER}` is still here.", "Fill it in, or delete the file.")
+            yield Problem(
+                f"{folder}/{name}", line, f"`{PLACEHOLDER}` is still here.", "Fill it in, or delete the file."
+            )
 
 
 def _why(proposal: bytes) -> str:

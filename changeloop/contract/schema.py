@@ -139,12 +139,16 @@ class Land(Section):
 
 
 class GuardRule(Section):
-    command: Text = Field(description="The words that a command starts with, such as `terraform apply`. `*` is a wildcard.")
+    command: Text = Field(
+        description="The words that a command starts with, such as `terraform apply`. `*` is a wildcard."
+    )
     why: Text = Field(description="The reason and the safe way, for the agent.")
 
 
 class Guard(Section):
-    mode: Literal["normal", "supervised"] = Field("normal", description="Under `supervised`, everything but reading asks.")
+    mode: Literal["normal", "supervised"] = Field(
+        "normal", description="Under `supervised`, everything but reading asks."
+    )
     require_change: bool = Field(False, description="Deny writes to the main checkout even when no change is open.")
     approve_first: bool = Field(False, description="Deny writes to code until the contract is approved.")
     protect: Patterns = Field([], description="Paths that an agent may not write, in any worktree.")

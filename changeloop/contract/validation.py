@@ -86,7 +86,9 @@ def _broken_references(config: Config, file: YamlFile) -> Iterator[Problem]:
     for path, names in references.items():
         for name in names:
             if name not in config.checks:
-                yield Problem(file.name, file.line_of(path), f"There is no check `{name}`.", did_you_mean(name, config.checks))
+                yield Problem(
+                    file.name, file.line_of(path), f"There is no check `{name}`.", did_you_mean(name, config.checks)
+                )
     if HUMAN in config.checks:
         message = f"`{HUMAN}` is kept for claims that a person judges."
         yield Problem(file.name, file.line_of(["checks", HUMAN]), message, "Give the check another name.")

@@ -10,7 +10,9 @@ from changeloop.errors import Invalid, Problem
 SIZE_LIMIT = 256 * 1024
 _NODE_LIMIT = 100_000  # aliases can make a small file unfold without end
 _MERGE = "tag:yaml.org,2002:merge"
-_QUOTE_IT = "Check the indentation (spaces, no tabs), and quote text that holds `: ` or starts with one of ! * & [ { @ `."
+_QUOTE_IT = (
+    "Check the indentation (spaces, no tabs), and quote text that holds `: ` or starts with one of ! * & [ { @ `."
+)
 
 
 class _TextLoader(yaml.SafeLoader):

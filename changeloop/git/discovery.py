@@ -22,7 +22,7 @@ def locate(start: Path) -> Location:
     if not shutil.which("git"):
         raise Refusal("git-missing", "git is not on the PATH.", "Install git 2.38 or later.")
     git = Git(start)
-    _forget_inherited_repository(git)
+    forget_inherited_repository(git)
     version = git.start("version")
     found = git.attempt("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
     _refuse_old(version.succeed().text)
@@ -52,7 +52,7 @@ def _home(common: Path) -> Path:
     return (common / Git(common, {"GIT_DIR": str(common)}).setting("core.worktree")).resolve()
 
 
-def _forget_inherited_repository(git: Git) -> None:
+def forget_inherited_repository(git: Git) -> None:
     """A git hook exports GIT_DIR and the like, which would aim every child at the wrong worktree."""
     if any(name.startswith("GIT_") for name in os.environ):
         for name in set(git.run("rev-parse", "--local-env-vars").split()) - {"GIT_CONFIG_COUNT"}:

@@ -47,7 +47,9 @@ def modified(git: Git) -> list[str]:
 def is_dirty(git: Git, path: str) -> bool:
     """Whether anything at a path is staged, edited or untracked."""
     reading = git.using(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1")
-    return bool(reading.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "--", path))
+    return bool(
+        reading.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "--", path)
+    )
 
 
 def untracked(git: Git) -> list[str]:

@@ -9,7 +9,12 @@ _ON_NAMED_BRANCH = {
     "rebase-apply/head-name": "rebase",
     "BISECT_START": "bisect",
 }
-_ON_HEAD = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "rebase-apply/applying": "am"}
+_ON_HEAD = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-apply/applying": "am",
+}
 
 
 def on_head(folder: Path) -> str | None:

@@ -28,7 +28,9 @@ def build(project: Project, position: Position, onto: str) -> Candidate:
     contract = trees.listing(git, position.tree, [f"{folder}/"])
     there = trees.listing(git, tree, [f"{folder}/", f"{archive}/"])
     if any(path.startswith(f"{archive}/") for path in there):
-        raise Refusal("archive-taken", f"{archive} exists on {position.change.target} already.", "Move that folder away.")
+        raise Refusal(
+            "archive-taken", f"{archive} exists on {position.change.target} already.", "Move that folder away."
+        )
     conflicts += [folder] if there != contract else []
     problems = [Problem(path, None, "Both sides changed it.", "") for path in conflicts]
     if kinds.CONFIG_FILE in position.diff and not conflicts:

@@ -105,4 +105,8 @@ def _evidence_lines(answer: Json) -> Iterator[str]:
         for waived in (thing for thing in answer[kind] if thing["waiver"]):
             yield f"Waived: {waived[name]} ({waived['waiver']['reason']})"
     acceptance = answer["acceptance"]
-    yield "Accepted by policy." if acceptance["level"] == "none" else f"Accepted by {acceptance['by']} ({acceptance['level']})."
+    yield (
+        "Accepted by policy."
+        if acceptance["level"] == "none"
+        else f"Accepted by {acceptance['by']} ({acceptance['level']})."
+    )

@@ -22,19 +22,19 @@ class IndexLock:
     def __init__(self, checkout: Path) -> None:
         self.checkout = checkout
         self._folder = git_folder(checkout) or checkout / ".git"
-        self._lock = self._folder / "index.lock"
+        self.path = self._folder / "index.lock"
 
     def take(self) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not self._is_ours() and not files.create_exclusively(self._lock, _MARKER):
+        while not self.is_ours() and not files.create_exclusively(self.path, _MARKER):
             if time.monotonic() > deadline:
                 fix = "Let the git command there end. If none is running, delete that file."
-                raise Refusal("index-locked", f"Another program holds {self._lock}.", fix)
+                raise Refusal("index-locked", f"Another program holds {self.path}.", fix)
             time.sleep(0.05)
 
     def release(self) -> None:
-        if self._is_ours():
-            self._lock.unlink()
+        if self.is_ours():
+            self.path.unlink()
 
     @contextmanager
     def editing(self) -> Iterator[Git]:
@@ -51,7 +51,7 @@ class IndexLock:
         finally:
             copy.unlink(missing_ok=True)
 
-    def _is_ours(self) -> bool:
-        with suppress(FileNotFoundError), self._lock.open("rb") as file:
+    def is_ours(self) -> bool:
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
             return file.read(len(_MARKER)) == _MARKER
         return False

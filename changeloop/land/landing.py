@@ -17,7 +17,14 @@ from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
-def land(project: Project, change_ids: Sequence[str], *, message: str | None = None, dry_run: bool = False, jobs: int | None = None) -> dict[str, Json | Refusal]:
+def land(
+    project: Project,
+    change_ids: Sequence[str],
+    *,
+    message: str | None = None,
+    dry_run: bool = False,
+    jobs: int | None = None,
+) -> dict[str, Json | Refusal]:
     """An answer or a refusal for each change."""
     with turn(project, () if dry_run else change_ids):
         return _land(project, change_ids, Queue(Bench(project, jobs=jobs), message=message, dry_run=dry_run))
@@ -43,7 +50,9 @@ def abort(project: Project) -> dict[str, Json | Refusal]:
             return {}
         plan = opened[0]
         if publish.abort(project, journal, *opened):
-            project.tell("The target had moved already, so the Land was finished. `cl land --undo ID` takes a change back.")
+            project.tell(
+                "The target had moved already, so the Land was finished. `cl land --undo ID` takes a change back."
+            )
             sequel.finish(project, plan)
         else:
             project.tell("The Land was aborted, and everything is as it was.")

@@ -61,7 +61,7 @@ def refuse_overlap(checkout: Path, old: str, new: str, given_up: Collection[str]
 
 
 def publish(project: Project, journal: Journal, plan: Plan) -> None:
-    journal.open(plan)
+    journal.begin("planned", plan)
     _advance(project, journal, plan, "planned")
 
 
@@ -93,9 +93,10 @@ def _advance(project: Project, journal: Journal, plan: Plan, step: Step) -> None
             if step == "planned":
                 _refuse_if_moved(checkout, plan)
                 refuse_overlap(checkout, plan.old, plan.new, plan.sequel.get("given_up", ()))
-            journal.begin(step := "files")
+            journal.begin("files", plan)
+            step = "files"
             _converge(project, checkout, plan, plan.new)
-        journal.begin("ref")
+        journal.begin("ref", plan)
         _swap(project, plan)
     except BaseException as failure:
         if not _has_moved(project, plan):
@@ -131,7 +132,7 @@ def _note_done(project: Project, journal: Journal, plan: Plan) -> None:
     if checkout := checkout_in(project, plan):
         IndexLock(checkout).release()
     with suppress(OSError):  # on a full disk, the ref itself tells as much
-        journal.begin("done")
+        journal.begin("done", plan)
 
 
 def _has_moved(project: Project, plan: Plan) -> bool:
@@ -160,7 +161,7 @@ def _roll_back(project: Project, journal: Journal, plan: Plan, step: Step) -> No
         if step != "planned":
             IndexLock(checkout).take()
             with suppress(OSError):
-                journal.begin("files")
+                journal.begin("files", plan)
             _converge(project, checkout, plan, refs.resolve(Git(checkout), "HEAD") or plan.old)
         IndexLock(checkout).release()
     journal.close()

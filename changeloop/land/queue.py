@@ -101,7 +101,9 @@ class Queue:
     def _publish(self, batch: Sequence[Proven]) -> None:
         project, first = self._project, batch[0].assessment.position
         ref, names = refs.branch_ref(first.change.target), [proven.assessment.id for proven in batch]
-        if any(register.load(project, p.assessment.id).decisions != p.assessment.position.change.decisions for p in batch):
+        if any(
+            register.load(project, p.assessment.id).decisions != p.assessment.position.change.decisions for p in batch
+        ):
             raise publish.Moved(ref)  # someone has thought again while the checks ran
         checkout = publish.checkout_of(project, ref)
         changes = [proven.assessment.position.change for proven in batch]
@@ -121,7 +123,9 @@ class Queue:
         for proven, entry in zip(batch, landed, strict=True):
             sandbox = proven.assessment.position.sandbox.path
             closed = {"state": "archived", "next": None, "sandbox": str(sandbox) if sandbox.exists() else None}
-            self.results[entry["change"]] = proven.answer | closed | {name: entry[name] for name in ("commit", "archive")}
+            self.results[entry["change"]] = (
+                proven.answer | closed | {name: entry[name] for name in ("commit", "archive")}
+            )
 
     def _refuse(self, batch: Sequence[Assessment], refusal: Refusal) -> None:
         for gate in batch:
@@ -137,7 +141,9 @@ class Queue:
 def advice_for_the_checkout(position: Position, diff: dict[str, trees.Difference]) -> list[str]:
     notes = []
     if position.policy.setup.run and patterns.select(setup.inputs_of(position.policy), diff):
-        notes.append(f"The setup's inputs have changed. In your checkout, run: {kinds.command_text(position.policy.setup.run)}")
+        notes.append(
+            f"The setup's inputs have changed. In your checkout, run: {kinds.command_text(position.policy.setup.run)}"
+        )
     if any(new and new.mode == trees.SUBMODULE_MODE for _, new in diff.values()):
         notes.append("A submodule has moved. In your checkout, run: git submodule update --init --recursive")
     return notes

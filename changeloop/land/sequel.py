@@ -8,10 +8,10 @@ from changeloop.contract import kinds
 from changeloop.errors import Refusal
 from changeloop.git import index, trees
 from changeloop.git.process import Git
-from changeloop.land import publish, working_files
+from changeloop.land import publish
 from changeloop.land.index_lock import IndexLock
 from changeloop.sandbox import copies
-from changeloop.store import ledger
+from changeloop.store import files, ledger
 from changeloop.store.journal import Journal, Plan
 from changeloop.store.project import Project
 from changeloop.store.records import Json
@@ -37,10 +37,14 @@ def _archive(project: Project, landed: Json, plan: Plan) -> None:
     if change.phase != "archived":
         project.pin(f"landed/{change.id}", landed["commit"])
         ending = landed | closing.keep_work(project, change.id, landed["head"], landed["snapshot"])
-        ledger.append(project, "land", change.id, commit=landed["commit"], target=change.target, risk=landed["answer"]["risk"])
+        ledger.append(
+            project, "land", change.id, commit=landed["commit"], target=change.target, risk=landed["answer"]["risk"]
+        )
         change = register.update(project, change.id, lambda now: now._replace(phase="archived", ending=ending))
     if change.adopted:
-        _retire_adopted_copy(project, change, publish.checkout_in(project, plan) or project.home, plan.sequel["given_up"])
+        _retire_adopted_copy(
+            project, change, publish.checkout_in(project, plan) or project.home, plan.sequel["given_up"]
+        )
     try:
         closing.clear_away(project, change)
     except (Refusal, OSError) as error:
@@ -63,9 +67,11 @@ def _retire_adopted_copy(project: Project, change: Change, checkout: Path, given
     for path in paths:
         if (checkout / path).is_file() and copies.digest_of(checkout / path) == change.adopted[path]:
             trash.take(checkout / path, path)
-    working_files.remove_empty_folders(checkout, paths)
+    files.remove_empty_folders(checkout, paths)
     if (checkout / folder).exists():
-        project.tell(f"Your own {checkout / folder} stays, since it has changed since it was adopted. Those edits did not land.")
+        project.tell(
+            f"Your own {checkout / folder} stays, since it has changed since it was adopted. Those edits did not land."
+        )
     else:
         project.tell(f"Your own copy of {folder} was moved to {trash.folder}.")
 

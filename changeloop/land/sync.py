@@ -41,7 +41,9 @@ def sync(project: Project, change_id: str | None) -> Json:
     if change.conflict:
         message = f"{name} conflicts with {change.target} in {listing(change.conflict['files'], 20)}."
         fix = f"Resolve the conflicts in the sandbox, then run `cl change sync {name}` again."
-        raise Refusal("conflict", message, fix, [Problem(*row) for row in change.conflict["problems"]]).showing(described)
+        raise Refusal("conflict", message, fix, [Problem(*row) for row in change.conflict["problems"]]).showing(
+            described
+        )
     return described
 
 
@@ -73,7 +75,9 @@ def _refuse_markers(project: Project, position: Position) -> None:
         name = position.change.id
         step = steps.step("agent", "Resolve the conflicts, then conclude the sync.", f"cl change sync {name}")
         message = f"There are still conflicts in {listing((problem.file for problem in problems), 20)}."
-        raise Refusal("conflict", message, f"Resolve them, then run `cl change sync {name}` again.", problems).showing({"next": step})
+        raise Refusal("conflict", message, f"Resolve them, then run `cl change sync {name}` again.", problems).showing(
+            {"next": step}
+        )
 
 
 def _commit_snapshot(project: Project, position: Position) -> Commit:
@@ -82,7 +86,9 @@ def _commit_snapshot(project: Project, position: Position) -> Commit:
     commit = head.id
     if head.tree != position.tree:
         if change.conflict and change.conflict["commit"] == head.id:
-            commit = refs.commit(git, position.tree, git.run("rev-parse", f"{head.id}^@").split(), _merge_message(change))
+            commit = refs.commit(
+                git, position.tree, git.run("rev-parse", f"{head.id}^@").split(), _merge_message(change)
+            )
         else:
             commit = refs.commit(git, position.tree, [head.id], f"Save the work on {change.id}\n")
     lock = IndexLock(position.sandbox.path)
@@ -108,11 +114,18 @@ def _merge_target(project: Project, position: Position) -> None:
     commit = refs.commit(git, tree, [position.head.id, target.id], _merge_message(change))
     facts: Json = {"conflict": None, "carry": None}
     if problems := [*(Problem(path, None, "Both sides changed it.", "") for path in conflicts), *rebased.conflicts]:
-        facts["conflict"] = {"commit": commit, "files": list(dict.fromkeys(p.file for p in problems)), "problems": problems}
+        facts["conflict"] = {
+            "commit": commit,
+            "files": list(dict.fromkeys(p.file for p in problems)),
+            "problems": problems,
+        }
     elif same_contract:
         contract = contract_in(project, change.id, tree, target.tree)
         identity = identity_of(change, diff_between(project, target.tree, tree), contract)
-        facts["carry"] = {"identity": [position.identity, identity], "contract": [position.contract.digest, contract.digest]}
+        facts["carry"] = {
+            "identity": [position.identity, identity],
+            "contract": [position.contract.digest, contract.digest],
+        }
     plan = publish.plan_for(project, position.sandbox.ref, position.head.id, commit, [change.id], facts)
     publish.publish(project, Journal.of_sync(project, change.id), plan)
     _record(project, plan)

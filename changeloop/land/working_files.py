@@ -3,13 +3,13 @@
 import os
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from changeloop.git import index, trees
 from changeloop.git.process import Git, nul_joined
 from changeloop.git.trees import Entry
 from changeloop.land.index_lock import IndexLock
+from changeloop.store import files
 from changeloop.store.trash import Trash
 
 
@@ -23,12 +23,16 @@ def in_the_way(checkout: Path, diff: Mapping[str, trees.Difference]) -> list[str
     found = {path for path in diff if _staged_entry(staged.get(path)) != old.get(path)}
     found.update(folders.intersection(staged).difference(diff))
     found.update(path for path in staged.keys() - diff.keys() if added and not added.isdisjoint(trees.parents_of(path)))
-    checked = {path: entry for path, entry in old.items() if not _is_link(entry) and not _is_left_out(checkout, path, staged)}
+    checked = {
+        path: entry for path, entry in old.items() if not _is_link(entry) and not _is_left_out(checkout, path, staged)
+    }
     found.update(checked.keys() - _holding(git, checked))
     going = {path.casefold() for path in old} if added and git.setting("core.ignoreCase", "bool") == "true" else set()
     for path in added:
         if not _is_link(diff[path].new) or not trees.is_plain_folder(checkout / path):
-            found.update(there for there in _occupants(checkout, path) if there not in old and there.casefold() not in going)
+            found.update(
+                there for there in _occupants(checkout, path) if there not in old and there.casefold() not in going
+            )
     for path, (before, after) in diff.items():
         if _is_link(before) and after and not _is_link(after):
             found.update(_occupants(checkout, path))
@@ -54,7 +58,7 @@ def converge(lock: IndexLock, paths: Sequence[str], wanted: str, known: Sequence
                 for content in trees.read(plain, {path: staged[path].entry}).values():
                     trash.keep(content, f"staged/{path}")
         _clear(checkout, paths, unknown, trash)
-        remove_empty_folders(checkout, set(paths) - target.keys())
+        files.remove_empty_folders(checkout, set(paths) - target.keys())
         for path, entry in target.items():
             if not _is_link(entry) or not trees.is_plain_folder(checkout / path):
                 for there in list(_occupants(checkout, path)):
@@ -62,13 +66,14 @@ def converge(lock: IndexLock, paths: Sequence[str], wanted: str, known: Sequence
         trees.stage(git, {path: target.get(path) for path in paths}, len(wanted))
         if left_out:
             git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(left_out))
-        git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=nul_joined(sorted(target.keys() - set(left_out))))
-
-
-def remove_empty_folders(checkout: Path, paths: Collection[str]) -> None:
-    for folder in sorted({parent for path in paths for parent in trees.parents_of(path)}, reverse=True):
-        with suppress(OSError):
-            (checkout / folder).rmdir()
+        git.run(
+            "checkout-index",
+            "--force",
+            "--index",
+            "-z",
+            "--stdin",
+            stdin=nul_joined(sorted(target.keys() - set(left_out))),
+        )
 
 
 def _clear(checkout: Path, paths: Sequence[str], unknown: Collection[str], trash: Trash) -> None:

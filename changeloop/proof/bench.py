@@ -27,6 +27,7 @@ class Job(NamedTuple):
     change: str
     purpose: str = ""  # such as "on the base"
     files: Sequence[str] = ()  # for `run_tests`
+    stripped: Sequence[str] = ()  # files to take away once the tree is set up
     why: str = ""
     earlier_runs: int = 0
 
@@ -40,10 +41,19 @@ class Job(NamedTuple):
 
 
 class Bench:
-    def __init__(self, project: Project, *, only: Collection[str] = (), rerun: bool = False, jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        *,
+        only: Collection[str] = (),
+        rerun: bool = False,
+        audit: bool = False,
+        jobs: int | None = None,
+    ) -> None:
         self.project = project
         self.only = only
         self.rerun = rerun
+        self.audit = audit
         self.jobs = jobs
         self.wanted: dict[str, Job] = {}
         self.tried: Counter[str] = Counter()
@@ -64,6 +74,11 @@ class Bench:
         if job.key.digest not in self._histories:
             self._histories[job.key.digest] = self.receipts(job.config).under(job.key.digest)
         return self._histories[job.key.digest]
+
+    @property
+    def consulted(self) -> set[str]:
+        """The keys that judging has looked at."""
+        return set(self._histories)
 
     def selects(self, name: str) -> bool:
         return not self.only or name in self.only

@@ -81,7 +81,9 @@ def _judge(bench: Bench, subject: Subject, name: str, last_run: Json | None) -> 
     if not receipt:
         if job.check.when == "land" and not subject.at_land and name not in bench.only:
             return CheckVerdict(job, "deferred", "it runs at Land")
-        return CheckVerdict(job, "stale" if last_run else "missing", _why_due(bench, subject, job, last_run), is_due=True)
+        return CheckVerdict(
+            job, "stale" if last_run else "missing", _why_due(bench, subject, job, last_run), is_due=True
+        )
     if receipt.status == "pass" and (owed := _passes_owed(history)):
         why = f"it is flaky, and needs {owed} more {'pass' if owed == 1 else 'passes'}"
         return CheckVerdict(job, "stale", why, receipt=receipt, is_due=True)
@@ -96,7 +98,9 @@ def _why_due(bench: Bench, subject: Subject, job: Job, last_run: Json | None) ->
         cause = keys.why_different(bench.project, subject.config, job.name, last_run, subject.tree, job.key)
         return cause or "its receipt is gone"
     base = {"tree": subject.base.tree, "parts": job.key.parts}
-    return keys.why_different(bench.project, subject.config, job.name, base, subject.tree, job.key) or "it has not run yet"
+    return (
+        keys.why_different(bench.project, subject.config, job.name, base, subject.tree, job.key) or "it has not run yet"
+    )
 
 
 def _with_base(bench: Bench, subject: Subject, verdict: CheckVerdict) -> CheckVerdict:
@@ -123,7 +127,9 @@ def _passes_owed(history: Sequence[Receipt]) -> int:
     if flaked_at is None:
         return 0
     latest = history[flaked_at + 1 :][-_PASSES_AFTER_FLAKING:]
-    return _PASSES_AFTER_FLAKING - next((n for n, run in enumerate(reversed(latest)) if run.status != "pass"), len(latest))
+    return _PASSES_AFTER_FLAKING - next(
+        (n for n, run in enumerate(reversed(latest)) if run.status != "pass"), len(latest)
+    )
 
 
 def _flaky(subject: Subject, verdict: CheckVerdict, history: Sequence[Receipt]) -> Finding:
@@ -134,7 +140,9 @@ def _flaky(subject: Subject, verdict: CheckVerdict, history: Sequence[Receipt]) 
     flaky = {test.id: test for run in history for test in run.tests if {"pass", "fail"} <= outcomes[test.id]}
     claims = [claim for claim in subject.contract.claims if claim.check == verdict.name]
     named = [claim.id for claim in claims if selectors.matching_any(claim.tests, list(flaky.values()))]
-    message = f"{verdict.name} has both passed and failed on the same inputs" + (f": {listing(flaky)}." if flaky else ".")
+    message = f"{verdict.name} has both passed and failed on the same inputs" + (
+        f": {listing(flaky)}." if flaky else "."
+    )
     message += f" The claim {listing(named)} rests on that." if named else ""
     fix = "Make it deterministic, or declare what else it depends on in `inputs`, `env` or `tools`."
     return Finding("flaky", verdict.name, message, fix, bool(named), basis=records.digest(verdict.job.key.digest))

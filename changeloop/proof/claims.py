@@ -41,7 +41,9 @@ def judge_claim(subject: Subject, claim: "Claim", checks: Mapping[str, CheckVerd
         return ClaimVerdict(claim, basis, "waived", waiver=waiver)
     if claim.check == HUMAN:
         status: Status = "pass" if subject.judged_by_person else "deferred"
-        return ClaimVerdict(claim, basis, status, "" if subject.judged_by_person else "a person judges it at `cl accept`")
+        return ClaimVerdict(
+            claim, basis, status, "" if subject.judged_by_person else "a person judges it at `cl accept`"
+        )
     if not check:
         return ClaimVerdict(claim, basis, "error", f"there is no check `{claim.check}`")
     if not claim.tests or check.status in ("stale", "missing", "deferred", "error"):

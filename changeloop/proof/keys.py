@@ -40,7 +40,9 @@ def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: P
     inputs, idle = patterns.digest_matches(project, tree, kinds.inputs_of(check))
     tools = {command: _tool_output(command, tools_in) for command in check.tools}
     parts = {
-        "definition": records.digest(name, {field: value for field, value in as_data(check).items() if value and field != "fix"}),
+        "definition": records.digest(
+            name, {field: value for field, value in as_data(check).items() if value and field != "fix"}
+        ),
         "inputs": inputs,
         "runner": kinds.runs_tests(check) and patterns.digest_matches(project, tree, _RUNNER_INPUTS)[0],
         "files": list(files),
@@ -80,9 +82,18 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
     causes = project.remember(("changed inputs", old["tree"], tree, name, config), changed_files)[:]
     if not causes and any(was[part] != now[part] for part in ("inputs", "runner", "setup inputs")):
         causes.append("its inputs")
-    causes += (f"${name}" for name in sorted({*was["env"], *now["env"]}) if was["env"].get(name) != now["env"].get(name))
-    causes += (f"the output of `{tool}`" for tool, output in now["tools"].items() if was["tools"].get(tool, output) != output)
-    others = {"definition": "its definition", "setup": "the setup", "copies": "a copied file", "platform": "the platform"}
+    causes += (
+        f"${name}" for name in sorted({*was["env"], *now["env"]}) if was["env"].get(name) != now["env"].get(name)
+    )
+    causes += (
+        f"the output of `{tool}`" for tool, output in now["tools"].items() if was["tools"].get(tool, output) != output
+    )
+    others = {
+        "definition": "its definition",
+        "setup": "the setup",
+        "copies": "a copied file",
+        "platform": "the platform",
+    }
     causes += (words for part, words in others.items() if was[part] != now[part])
     return f"{listing(causes)} changed" if causes else ""
 

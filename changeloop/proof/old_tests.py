@@ -101,7 +101,9 @@ def _may_weaken(swaps: Swaps, now: Sequence[Result]) -> bool:
     return bool(swaps.edited_tests or set(swaps.changed_tests) - {test.file for test in now})
 
 
-def _old_tests_on_new_code(bench: Bench, subject: Subject, swaps: Swaps, check: str, retry: bool) -> tuple[Receipt, list[str]] | None:
+def _old_tests_on_new_code(
+    bench: Bench, subject: Subject, swaps: Swaps, check: str, retry: bool
+) -> tuple[Receipt, list[str]] | None:
     """The run, and the files that did not load. One such file can stop a whole run, so they are then left out."""
 
     def look(without: list[str]) -> Receipt | None:
@@ -109,7 +111,9 @@ def _old_tests_on_new_code(bench: Bench, subject: Subject, swaps: Swaps, check: 
         return bench.look(job, "to see whether the old tests hold on the new code", retry=retry)
 
     receipt = look([])
-    unloaded = sorted({test.file or test.name for test in receipt.tests if test.outcome == "unloaded"}) if receipt else []
+    unloaded = (
+        sorted({test.file or test.name for test in receipt.tests if test.outcome == "unloaded"}) if receipt else []
+    )
     if receipt and unloaded and all(test.outcome == "unloaded" for test in receipt.tests):
         receipt = look(swaps.test_files(unloaded))
     return (receipt, unloaded) if receipt else None
@@ -122,7 +126,9 @@ def _broken(base: Sequence[Result], rerun: Sequence[Result]) -> list[Result]:
     for test in rerun:
         if test.outcome in ("fail", "skip"):
             cases = [case for case in before.get((test.file, test.suite, test.function), ()) if case.outcome == "pass"]
-            broken += [case for case in cases if case.id == test.id or (test.id not in known and test.outcome == "fail")]
+            broken += [
+                case for case in cases if case.id == test.id or (test.id not in known and test.outcome == "fail")
+            ]
     return broken
 
 
@@ -131,8 +137,14 @@ def _about_rerun(check: str, receipt: Receipt, unloaded: list[str], unknown: Fin
         return [unknown._replace(message=f"The old tests of {check} could not be run on the new code: {receipt.note}.")]
     if not unloaded and receipt.tests:
         return []
-    message = f"As on the base, {listing(unloaded) or 'the test suite'} no longer loads, so its edits could not be tried."
-    return [Finding("old-tests-unloaded", check, message, "Read those edits before you accept.", False, listing(unloaded, 1))]
+    message = (
+        f"As on the base, {listing(unloaded) or 'the test suite'} no longer loads, so its edits could not be tried."
+    )
+    return [
+        Finding(
+            "old-tests-unloaded", check, message, "Read those edits before you accept.", False, listing(unloaded, 1)
+        )
+    ]
 
 
 def _unknown(subject: Subject, swaps: Swaps, check: CheckVerdict) -> Finding:
@@ -145,7 +157,8 @@ def _without_base(bench: Bench, subject: Subject, swaps: Swaps, base: Receipt, u
     """No test ran on the base. That hides nothing if it has none, or if they are broken there and left as they are."""
     tree = subject.base.tree
     has_tests = bench.project.remember(
-        ("has tests", tree, subject.config.tests), lambda: bool(swaps.test_files(patterns.files_of(bench.project, tree)))
+        ("has tests", tree, subject.config.tests),
+        lambda: bool(swaps.test_files(patterns.files_of(bench.project, tree))),
     )
     message = f"No test of {base.check} ran on the base ({base.note or 'none loaded'}), so a lost one would go unseen."
     blocking = base.status == "error" or bool(swaps.edited_tests or swaps.changed_runner_files)
@@ -160,4 +173,6 @@ def _grouped(subject: Subject, check: str, losses: dict[Result, str]) -> Iterabl
         names = list(dict.fromkeys(test._replace(name=test.function).id for test in tests))
         message = _MESSAGES[code].format(tests=listing(names))
         basis = records.digest(sorted(names), subject.diff[file].new if file in subject.diff else None)
-        yield Finding(code, f"{check}:{file}".rstrip(":"), message, _FIX.format(name=f'"{names[0]}"'), True, file, basis)
+        yield Finding(
+            code, f"{check}:{file}".rstrip(":"), message, _FIX.format(name=f'"{names[0]}"'), True, file, basis
+        )

@@ -66,7 +66,9 @@ class Receipts:
         return [self.folder / name for name in names if re.fullmatch(_KEY_FOLDER, name)]
 
     def find(self, start_of_id: str) -> Receipt:
-        paths = [path for folder in self.key_folders() for path in folder.glob("*.json") if path.name.startswith(start_of_id)]
+        paths = [
+            path for folder in self.key_folders() for path in folder.glob("*.json") if path.name.startswith(start_of_id)
+        ]
         if len(paths) != 1:
             count = "Several receipts start with" if paths else "There is no receipt"
             raise Invalid("unknown-receipt", f"{count} `{start_of_id}`.", "`cl receipts list` shows their ids.")

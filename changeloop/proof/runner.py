@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from changeloop.contract import kinds, patterns
-from changeloop.contract.config import sandboxes_folder
+from changeloop.git import trees
 from changeloop.proof import keys, logs, outcome, ports, reports
 from changeloop.proof.bench import Job
 from changeloop.proof.outcome import Outcome
@@ -47,20 +47,25 @@ def observe(project: Project, job: Job, worktree: Scratch, folder: Path) -> Outc
     log.touch()
     if failure := worktree.hold(job.tree, job.parent, log):
         return Outcome("error", failure)
+    tree = trees.edited(project.git, job.tree, dict.fromkeys(job.stripped))
+    if job.stripped:
+        checkout.fill(worktree.path, tree)
     tracked = patterns.files_of(project, job.tree)
     for left_over in _report_files(job, worktree, folder):
         if str(left_over.relative_to(worktree.path)) in tracked:
-            return Outcome("inconclusive", f"its report {job.check.report_path} is committed, so no run can be told from it")
+            return Outcome(
+                "inconclusive", f"its report {job.check.report_path} is committed, so no run can be told from it"
+            )
         left_over.unlink()
     with ports.free_port(project) as port:
         env = shell.environment(CL_REPORT=str(folder / _report_name(job)), CL_PORT=str(port))
-        if trap := editable.find_trap(job.check.run, worktree.path, env, _checkouts(project, job)):
-            return Outcome("error", _trap_note(trap))
+        if trap := editable.find_trap(job.check.run, worktree.path, env, checkout.roots(project, job.config)):
+            return Outcome("error", f"it would test other code than the tree under proof: {trap}. {editable.FIX}")
         ending = shell.run(_command(job), worktree.path, env, log, job.check.timeout)
     if ending.mishap:
         return Outcome("error", ending.mishap, ending.code)
     left = reports.Run(worktree.path, tracked, log, _report_files(job, worktree, folder))
-    return outcome.judge(job.check, ending.code, left, worktree.rewritten(job.tree))
+    return outcome.judge(job.check, ending.code, left, worktree.rewritten(tree))
 
 
 @contextmanager
@@ -102,18 +107,6 @@ def _report_name(job: Job) -> str:
 def _report_files(job: Job, worktree: Scratch, folder: Path) -> list[Path]:
     found = worktree.path.glob(job.check.report_path) if job.check.report_path else [folder / _report_name(job)]
     return sorted(path for path in found if path.is_file())
-
-
-def _checkouts(project: Project, job: Job) -> list[Path]:
-    return [project.home, sandboxes_folder(project, job.config), *(other.path for other in checkout.listed(project))]
-
-
-def _trap_note(trap: editable.Trap) -> str:
-    return (
-        f"it would test other code than the tree under proof: {trap.environment} imports from {trap.source} "
-        "(an editable install, or a path). Give each worktree its own environment in changeloop.yaml, "
-        "such as `setup: {run: uv sync}` with `run: uv run pytest`"
-    )
 
 
 def _receipt(job: Job, result: Outcome, seconds: float, order: int) -> Receipt:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from changeloop.contract.contract import Contract
+from changeloop.contract.contract import Contract, no_contract
 from changeloop.git import trees
 from changeloop.git.refs import Commit
 from changeloop.proof.findings import Waivers
@@ -39,6 +39,12 @@ class Subject(NamedTuple):
     # At Land: what the gate saw of each claim on its own base, and the test edits that the rest of the batch declares.
     on_own_base: Mapping[str, OnBase] = {}
     declared_elsewhere: Sequence[str] = ()
+
+
+def subject_of_tree(project: Project, config: "Config", base: Commit, tree: str, change_id: str = "") -> Subject:
+    """A tree that makes no claims and has no waivers, of which only the checks can be judged."""
+    diff = diff_between(project, base.tree, tree)
+    return Subject(change_id, tree, base, diff, config, no_contract(), [], Waivers({}), project.home, at_land=True)
 
 
 def diff_between(project: Project, old: str, new: str) -> dict[str, trees.Difference]:

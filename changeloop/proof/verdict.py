@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import checks, old_tests, without_change
+from changeloop.proof import audit, checks, old_tests, without_change
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.claims import ClaimVerdict, judge_claim
@@ -51,6 +51,7 @@ def judge(bench: Bench, subject: Subject) -> Proof:
     verdicts = checks.judge_checks(bench, subject)
     claims = [judge_claim(subject, claim, verdicts) for claim in subject.contract.claims]
     findings = [finding for verdict in verdicts.values() for finding in checks.findings_of(bench, subject, verdict)]
+    findings += (finding for verdict in verdicts.values() for finding in audit.findings_of(bench, verdict))
     declared: list[Result] = []
     pending = False
     for check in verdicts.values():
@@ -81,7 +82,9 @@ def _names_passing_tests(verdict: ClaimVerdict, check: str) -> bool:
     return verdict.claim.check == check and verdict.status == "pass" and bool(verdict.tests)
 
 
-def _with_base(bench: Bench, subject: Subject, swaps: Swaps, check: str, claims: list[ClaimVerdict]) -> list[ClaimVerdict]:
+def _with_base(
+    bench: Bench, subject: Subject, swaps: Swaps, check: str, claims: list[ClaimVerdict]
+) -> list[ClaimVerdict]:
     files = {test.file for verdict in claims if _names_passing_tests(verdict, check) for test in verdict.tests}
 
     def tried(verdict: ClaimVerdict) -> ClaimVerdict:
@@ -93,7 +96,9 @@ def _with_base(bench: Bench, subject: Subject, swaps: Swaps, check: str, claims:
 
 def _uncompared(swaps: Swaps, verdicts: Mapping[str, CheckVerdict]) -> Iterator[Finding]:
     if not any(kinds.reports_tests(verdict.job.check) for verdict in verdicts.values()) and swaps.edited_tests:
-        message = f"{listing(swaps.edited_tests)} was edited, and no check reports its tests, so a lost one would go unseen."
+        message = (
+            f"{listing(swaps.edited_tests)} was edited, and no check reports its tests, so a lost one would go unseen."
+        )
         fix = "Read those edits before you accept, and give the test check a `report`."
         yield Finding("tests-uncompared", "", message, fix, False, swaps.edited_tests[0])
 

@@ -16,12 +16,16 @@ _MOST_ATTEMPTS = 4
 _WORST_FIRST = {"new": ("green", "unknown", "absent", "red"), "kept": ("red", "unknown", "absent", "green")}
 
 
-def try_on_base(bench: Bench, subject: Subject, swaps: Swaps, verdict: ClaimVerdict, files: Collection[str]) -> OnBase | None:
+def try_on_base(
+    bench: Bench, subject: Subject, swaps: Swaps, verdict: ClaimVerdict, files: Collection[str]
+) -> OnBase | None:
     """None while a run is still wanted. Claims share their runs through `files`, the test files of them all."""
     claim = verdict.claim
     trial = _Trial(bench, subject, swaps, claim.check, files, retry=not _is_waived(subject, verdict))
     if claim.kind == "kept":
-        base = bench.look(bench.job(subject, claim.check, subject.base.tree, "on the base"), "to see what passed before")
+        base = bench.look(
+            bench.job(subject, claim.check, subject.base.tree, "on the base"), "to see what passed before"
+        )
         if not base:
             return None
         if {test.id for test in verdict.tests} <= {test.id for test in base.tests if test.outcome == "pass"}:
@@ -42,7 +46,9 @@ def findings_of(subject: Subject, verdict: ClaimVerdict) -> Iterator[Finding]:
     common = Finding("", claim.id, "", "", place=place, basis=_basis(subject, verdict))
     if on_base.colour == "unknown":
         message = f"The claim `{claim.id}` could not be tried on the base: {on_base.note}."
-        yield common._replace(code="claim-untried", message=message, fix="Mend the cause, or ask a person to waive this.")
+        yield common._replace(
+            code="claim-untried", message=message, fix="Mend the cause, or ask a person to waive this."
+        )
     elif (claim.kind, on_base.colour) == ("new", "green"):
         message = f"The claim `{claim.id}` proves nothing: {on_base.note} without the change."
         fix = "Make the test fail without the change. If the behaviour is not new, say `kind: kept`."
@@ -64,7 +70,9 @@ def _is_waived(subject: Subject, verdict: ClaimVerdict) -> bool:
 class _Trial:
     """Runs the base with the new test files, leaving out those that keep the runner from reaching a claim's own."""
 
-    def __init__(self, bench: Bench, subject: Subject, swaps: Swaps, check: str, files: Collection[str], *, retry: bool) -> None:
+    def __init__(
+        self, bench: Bench, subject: Subject, swaps: Swaps, check: str, files: Collection[str], *, retry: bool
+    ) -> None:
         self._bench = bench
         self._subject = subject
         self._swaps = swaps

@@ -1,11 +1,16 @@
 """Making and unregistering worktrees. Git races with itself there, so these take turns."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from changeloop.contract.config import sandboxes_folder
 from changeloop.git import worktrees
 from changeloop.git.process import Git
 from changeloop.store import files, locks
 from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
 
 
 def register(project: Project, path: Path, start: str, *, detach: bool = False) -> None:
@@ -36,6 +41,11 @@ def unregister(project: Project, path: Path) -> None:
 def listed(project: Project) -> list[worktrees.Worktree]:
     with locks.brief(project.lock_file("worktrees")):
         return worktrees.listed(project.git)
+
+
+def roots(project: Project, config: "Config") -> list[Path]:
+    """The folders in which any version of the project's code may lie."""
+    return [project.home, sandboxes_folder(project, config), *(worktree.path for worktree in listed(project))]
 
 
 def _drop_half_registered(project: Project, path: Path) -> None:

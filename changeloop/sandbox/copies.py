@@ -28,7 +28,9 @@ def bring(project: Project, paths: list[str], worktree: Path) -> list[str]:
     """Copy those that the worktree ignores too. Any other would enter its snapshot, and land."""
     if not paths:
         return []
-    ignored = os.fsdecode(Git(worktree).start("check-ignore", "-z", "--stdin").wait(nul_joined(paths)).out).split("\0")[:-1]
+    ignored = os.fsdecode(Git(worktree).start("check-ignore", "-z", "--stdin").wait(nul_joined(paths)).out).split("\0")[
+        :-1
+    ]
     for path in ignored:
         (worktree / path).parent.mkdir(parents=True, exist_ok=True)
         (worktree / path).unlink(missing_ok=True)

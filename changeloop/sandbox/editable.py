@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlparse
 
+FIX = "Give each worktree its own environment in changeloop.yaml, as with `setup: {run: uv sync}` and `run: uv run pytest`"
+
 _COMMAND_WORD = r"(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|!|exec|env|time|then|do)\s+)*(\"[^\"]+\"|'[^']+'|[^\s;&|()]+)"
 _LAUNCHERS = ("make", "just", "sh", "bash")
 
@@ -18,8 +20,13 @@ class Trap(NamedTuple):
     environment: str
     source: Path
 
+    def __str__(self) -> str:
+        return f"{self.environment} imports from {self.source} (an editable install, or a path)"
 
-def find_trap(command: str | list[str], worktree: Path, env: Mapping[str, str], checkouts: Sequence[Path]) -> Trap | None:
+
+def find_trap(
+    command: str | list[str], worktree: Path, env: Mapping[str, str], checkouts: Sequence[Path]
+) -> Trap | None:
     """Where the command would import code of the repository from anywhere but the worktree."""
 
     def is_elsewhere(source: Path) -> bool:
@@ -45,7 +52,9 @@ def holds_installed_copy(worktree: Path) -> bool:
 
 
 def _environments(command: str | list[str], worktree: Path, search_path: str) -> set[Path]:
-    words = [word.strip("'\"") for word in re.findall(_COMMAND_WORD, command)] if isinstance(command, str) else command[:1]
+    words = (
+        [word.strip("'\"") for word in re.findall(_COMMAND_WORD, command)] if isinstance(command, str) else command[:1]
+    )
     own = _own_environments(worktree)
     if not own and any(word in _LAUNCHERS or ("/" in word and not os.path.isabs(word)) for word in words):
         words += ["python", "python3"]  # a script may call either
@@ -71,7 +80,9 @@ def _own_environments(worktree: Path) -> list[Path]:
 def _editable_sources(prefix: Path) -> Iterator[Path]:
     yield from (source for source, is_editable in _local_installs(prefix) if is_editable)
     for listing in prefix.glob("lib/*/site-packages/*.pth"):
-        yield from (Path(line).resolve() for line in os.fsdecode(listing.read_bytes()).splitlines() if line.startswith("/"))
+        yield from (
+            Path(line).resolve() for line in os.fsdecode(listing.read_bytes()).splitlines() if line.startswith("/")
+        )
 
 
 def _local_installs(prefix: Path) -> Iterator[tuple[Path, bool]]:

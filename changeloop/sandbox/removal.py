@@ -29,7 +29,9 @@ def why_it_stays(project: Project, sandbox: Sandbox, saved_tree: str) -> str | N
         return "it was edited meanwhile"
     for path, trouble, _ in submodules.stranded(sandbox, now.repositories, {}):
         return f"{path} {trouble}"
-    if any(other.path != sandbox.path and other.path.is_relative_to(sandbox.path) for other in checkout.listed(project)):
+    if any(
+        other.path != sandbox.path and other.path.is_relative_to(sandbox.path) for other in checkout.listed(project)
+    ):
         return "another worktree lies inside it"
     return "a shell or another program stands in it" if _is_stood_in(sandbox.path) else None
 

@@ -71,7 +71,9 @@ class Scratch:
             if failure := setup.run(self.config, self.path, log):
                 return failure
             if rewritten := self.rewritten(tree):
-                self.project.progress.note(f"Setup rewrote {', '.join(rewritten[:3])}. The check gets them as they were.")
+                self.project.progress.note(
+                    f"Setup rewrote {', '.join(rewritten[:3])}. The check gets them as they were."
+                )
                 checkout.fill(self.path, tree)
             made = [path for path in index.untracked(self.git) if not _is_bytecode(path) and path not in brought]
             log.write_bytes(b"")
@@ -115,7 +117,9 @@ class Scratch:
 
     def _sweep(self, untracked: Iterable[str], made: set[str]) -> None:
         keep = self.config.setup.keep
-        listed = [path for path in untracked if not made.intersection([path, *(f"{up}/" for up in trees.parents_of(path))])]
+        listed = [
+            path for path in untracked if not made.intersection([path, *(f"{up}/" for up in trees.parents_of(path))])
+        ]
         kept = set(patterns.select(keep, listed))
         on_the_way = [*made, *(f"{patterns.root_of(pattern)}/" for pattern in keep)]
         for path in listed:

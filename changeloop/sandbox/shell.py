@@ -53,10 +53,18 @@ def started(
 ) -> "Iterator[subprocess.Popen[bytes]]":
     """Output goes to a file, since a grandchild could hold a pipe open for ever."""
     refuse_if_stopping()
-    argv = ["-c", command] if isinstance(command, str) else ["-c", 'exec "$@"', "sh", *_with_own_variables(command, env)]
+    argv = (
+        ["-c", command] if isinstance(command, str) else ["-c", 'exec "$@"', "sh", *_with_own_variables(command, env)]
+    )
     with log.open("ab") as output:
         process = subprocess.Popen(
-            ["/bin/sh", *argv], cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            ["/bin/sh", *argv],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
         )
     _running.add(process.pid)
     try:

@@ -7,13 +7,19 @@ from changeloop.git.process import Git
 from changeloop.sandbox.worktree import Sandbox
 
 
-def stranded(sandbox: Sandbox, nested: list[str], diff: Mapping[str, trees.Difference]) -> Iterator[tuple[str, str, str]]:
+def stranded(
+    sandbox: Sandbox, nested: list[str], diff: Mapping[str, trees.Difference]
+) -> Iterator[tuple[str, str, str]]:
     """Each such place, what is wrong there, and the fix."""
     for path in nested:
         yield path, "is a git repository of its own", "Delete its `.git`, ignore it, or add it as a submodule."
     for path in checked_out(sandbox):
         if index.is_dirty(Git(sandbox.path / path), "."):
-            yield path, "has changes that are not committed", "Commit and push them in the submodule, or take them back."
+            yield (
+                path,
+                "has changes that are not committed",
+                "Commit and push them in the submodule, or take them back.",
+            )
     for path, (_, new) in diff.items():
         is_checked_out = new and new.mode == trees.SUBMODULE_MODE and (sandbox.path / path / ".git").exists()
         if new and is_checked_out and not _is_published(Git(sandbox.path / path), new.id):

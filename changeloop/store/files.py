@@ -3,6 +3,8 @@
 import os
 import shutil
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -42,6 +44,13 @@ def delete(path: Path) -> None:
         path.unlink()
 
 
+def remove_empty_folders(root: Path, paths: Iterable[str]) -> None:
+    """Those that held these paths."""
+    for folder in sorted({parent for path in paths for parent in Path(path).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (root / folder).rmdir()
+
+
 def ignore_everything_in(folder: Path) -> None:
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", b"*\n")
@@ -49,7 +58,9 @@ def ignore_everything_in(folder: Path) -> None:
 
 def contents_of(folder: Path) -> dict[str, bytes]:
     """The files below a folder, under their paths within it."""
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()
+    }
 
 
 def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:
@@ -57,7 +68,9 @@ def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:
     try:
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - 16384))
-            last = [line.rstrip() for line in file.read().decode(errors="replace").splitlines() if line.strip()][-lines:]
+            last = [line.rstrip() for line in file.read().decode(errors="replace").splitlines() if line.strip()][
+                -lines:
+            ]
     except FileNotFoundError:
         return ""
     return "\n".join(line if len(line) <= width else line[:width] + "…" for line in last)

@@ -1,12 +1,12 @@
-"""The journal of a branch that is being moved: one line with the plan, then one for each step that begins."""
+"""The journal of a branch that is being moved: the plan, and the step that has begun.
 
-import os
-from contextlib import suppress
+It is written whole and durably before each step, and twice, so that one damaged copy loses nothing.
+"""
+
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from changeloop.store import records
-from changeloop.store.files import write_atomically
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
 
@@ -27,46 +27,39 @@ class Plan(NamedTuple):
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._spare = path.parent / "spare" / path.name
 
     @classmethod
     def of_land(cls, project: Project) -> "Journal":
-        return cls(project.state / "journal.jsonl")
+        return cls(project.state / "journal.json")
 
     @classmethod
     def of_sync(cls, project: Project, change_id: str) -> "Journal":
-        return cls(project.state / "syncs" / f"{change_id}.jsonl")
+        return cls(project.state / "syncs" / f"{change_id}.json")
 
     @property
     def is_open(self) -> bool:
         return self.path.exists()
 
-    def open(self, plan: Plan) -> None:
-        write_atomically(self.path, _line(plan._asdict()) + _line({"step": "planned"}), durable=True)
-
-    def begin(self, step: Step) -> None:
-        with self.path.open("ab") as file:
-            file.write(b"\n" + _line({"step": step}))  # the first newline ends a torn line
-            file.flush()
-            os.fsync(file.fileno())
+    def begin(self, step: Step, plan: Plan) -> None:
+        for path in (self._spare, self.path):
+            records.write(path, {"step": step, **plan._asdict()}, durable=True)
 
     def read(self) -> tuple[Plan, Step] | None:
-        """The plan and the last step that began. A step whose line is torn never began."""
         try:
-            first, _, rest = self.path.read_bytes().partition(b"\n")
-        except FileNotFoundError:
-            return None
-        record = records.parse(first, self.path)
-        if not record.keys() >= set(Plan._fields):
-            raise Damaged(self.path, "its plan is incomplete")
-        step: Step = "planned"
-        for line in rest.splitlines():
-            with suppress(Damaged):
-                step = records.parse(line, self.path).get("step", step)
-        return Plan(*(record[name] for name in Plan._fields)), step
+            return _read(self.path)
+        except Damaged:
+            if spare := _read(self._spare):
+                return spare
+            raise
 
     def close(self) -> None:
-        self.path.unlink(missing_ok=True)
+        for path in (self.path, self._spare):
+            path.unlink(missing_ok=True)
 
 
-def _line(record: Json) -> bytes:
-    return records.canonical({"version": records.FORMAT, **record}) + b"\n"
+def _read(path: Path) -> tuple[Plan, Step] | None:
+    record = records.read(path)
+    if record and not record.keys() >= {"step", *Plan._fields}:
+        raise Damaged(path, "its plan is incomplete")
+    return (Plan(*(record[name] for name in Plan._fields)), record["step"]) if record else None

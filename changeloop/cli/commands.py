@@ -1,0 +1,68 @@
+"""The Typer application, and the decorator by which a function becomes a command with `--json`."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+from typer.core import TyperGroup
+
+from changeloop.cli.invocation import Invocation, View
+from changeloop.store.records import Json
+
+Function = TypeVar("Function", bound=Callable[..., Json])
+
+EVERY_DAY, A_CHANGE, LOOKING, AGENTS, TEAMS = "Every day", "A change", "Looking", "Agents", "Teams"
+_FIRST = ("init", "change", "status", "prove", "accept", "land", "approve", "reject", "waive", "spec")
+
+ChangeId = Annotated[
+    str | None, typer.Argument(metavar="[ID]", help="The change. Inside a sandbox it may be left out.")
+]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Decide without a terminal. Recorded as unattended; refused under an agent host.")
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, max=64, metavar="N", help="Run at most N checks at once.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+
+class _EverydayFirst(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return sorted(self.commands, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+
+
+root = typer.Typer(
+    name="cl",
+    cls=_EverydayFirst,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def group(name: str, summary: str, panel: str) -> typer.Typer:
+    commands = typer.Typer(help=summary)
+    root.add_typer(commands, name=name, rich_help_panel=panel)
+    return commands
+
+
+def command(parent: typer.Typer, name: str, view: View, panel: str | None = None) -> Callable[[Function], Function]:
+    """The function takes the invocation first, and answers with JSON, which `view` turns into lines."""
+
+    def register(function: Function) -> Function:
+        def call(context: typer.Context, as_json: bool, **options: Any) -> int:
+            run: Invocation = context.obj
+            run.as_json = as_json or context.find_root().params["as_json"]
+            return run.respond(lambda: function(run, **options), view)
+
+        _, *own = inspect.signature(function).parameters.values()
+        context = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
+        as_json = Annotated[bool, typer.Option("--json", help="Answer with one JSON object.")]
+        flag = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=as_json)
+        signature = inspect.Signature([context, *own, flag])
+        call.__signature__ = signature  # type: ignore[attr-defined]
+        call.__annotations__ = {each.name: each.annotation for each in signature.parameters.values()}
+        parent.command(name, help=inspect.getdoc(function), rich_help_panel=panel)(call)
+        return function
+
+    return register

@@ -1,0 +1,1 @@
+"""Setting a repository up, examining it and tidying it."""
