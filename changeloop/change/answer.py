@@ -43,7 +43,8 @@ def bare(change: Change, state: str, sandbox: str | None) -> Json:
 
 def of_closed(change: Change) -> Json:
     ending = change.ending or {}
-    return bare(change, change.phase, None) | ending.get("answer", {}) | {"commit": ending.get("commit")}
+    evidence: Json = ending.get("answer", {})
+    return bare(change, change.phase, None) | evidence | {"commit": ending.get("commit")}
 
 
 def problems(found: Sequence[Problem]) -> list[Json]:

@@ -1,10 +1,23 @@
 """Which branch a command means as its target."""
 
+from typing import TYPE_CHECKING
+
 from changeloop.change import register
+from changeloop.contract.config import config_of_target
 from changeloop.errors import Invalid, Refusal
 from changeloop.git import refs
 from changeloop.git.refs import Commit
 from changeloop.store.project import Project
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
+
+
+def current_config(project: Project) -> "Config":
+    """The current target's, or on a detached HEAD that of the commit."""
+    head = None if refs.current_branch(project.git_here) else refs.commit_at(project.git_here, "HEAD")
+    name, commit = ("HEAD", head) if head else current_target(project, None)
+    return config_of_target(project, name, commit.tree)
 
 
 def current_target(project: Project, named: str | None) -> tuple[str, Commit]:

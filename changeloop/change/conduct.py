@@ -106,7 +106,7 @@ def _scripts(config: "Config", changed: list[str]) -> dict[str, str]:
     commands = {f"The check {name}": check.run for name, check in config.checks.items()} | {
         "The setup": config.setup.run or ""
     }
-    found = {}
+    found: dict[str, str] = {}
     for caller, command in commands.items():
         words = {word.removeprefix("./") for word in re.split(r"""[\s;&|()<>='"]+""", kinds.command_text(command))}
         for launcher, files in {

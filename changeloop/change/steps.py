@@ -1,6 +1,7 @@
 """The next step from any stop: whose it is, why, and the exact command."""
 
 from collections.abc import Sequence
+from shlex import quote
 
 from changeloop.change import attempts
 from changeloop.change.assessment import Assessment
@@ -19,44 +20,57 @@ def finish_landing() -> Json:
     return step("human", "A Land is under way or was cut short.", "cl land --resume", others, "Finish it")
 
 
+def conclude_sync(name: str) -> Json:
+    return step("agent", "Resolve the conflicts, then conclude the sync.", f"cl change sync {name}")
+
+
 def next_step(assessment: Assessment) -> Json:
+    return _before_the_proof(assessment) or _towards_the_proof(assessment) or _after_the_proof(assessment)
+
+
+def _before_the_proof(assessment: Assessment) -> Json | None:
     name = assessment.id
-    prove, reject = f"cl prove {name}", ("Send it back", f'cl reject {name} --reason "..."')
     if assessment.blockers("sync-conflict"):
-        return step("agent", "Resolve the conflicts, then conclude the sync.", f"cl change sync {name}")
+        return conclude_sync(name)
     if assessment.problems:
-        first = assessment.problems[0]
-        return step("agent", f"The contract is a draft. Mend {first.place}, and do the work in the sandbox.", prove)
+        why = f"Do the work in the sandbox, and complete the contract: {assessment.problems[0].place}."
+        return step("agent", why, f"cl prove {name}")
     if assessment.blockers("contract-edited"):
         return step("agent", "The approved contract was edited. Say why.", f'cl change amend {name} --why "..."')
     if assessment.blockers("check-edited"):
-        others = [("Have the agent take the edit back", reject[1])]
+        others = [("Have the agent take the edit back", _reject(name))]
         waive = f'cl waive {name} check-edited --reason "..."'
         return step("human", "The change edits its own checks.", waive, others, "Agree to the edit")
-    if trouble := _trouble(assessment):
-        if assessment.repeats >= attempts.PERSON_AT:
-            return _stuck(assessment, trouble[0])
-        if assessment.position.policy_moved and any(check.status in FAILING for check in assessment.proof.checks):
-            return step(
-                "agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}"
-            )
-        again = " Try another approach." if assessment.repeats >= attempts.NEW_APPROACH_AT else ""
-        return step("agent", f"{trouble[1]}{again}", prove)
-    if not assessment.proof.is_complete:
-        return step("agent", "Some of the proof has not run on the files as they are now.", prove)
+    return None
+
+
+def _towards_the_proof(assessment: Assessment) -> Json | None:
+    name, trouble = assessment.id, _trouble(assessment)
+    if not trouble:
+        why = "Some of the proof has not run on the files as they are now."
+        return None if assessment.proof.is_complete else step("agent", why, f"cl prove {name}")
+    if assessment.repeats >= attempts.PERSON_AT:
+        return _stuck(assessment, trouble[0])
+    if assessment.position.policy_moved and any(check.status in FAILING for check in assessment.proof.checks):
+        return step("agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}")
+    again = " Try another approach." if assessment.repeats >= attempts.NEW_APPROACH_AT else ""
+    return step("agent", f"{trouble[1]}{again}", f"cl prove {name}")
+
+
+def _after_the_proof(assessment: Assessment) -> Json:
+    name = assessment.id
+    back = [("Send it back", _reject(name))]
     if assessment.blockers("approval-needed"):
-        return step("human", "At high risk the contract needs approval.", f"cl approve {name}", [reject], "Approve it")
+        return step("human", "At high risk the contract needs approval.", f"cl approve {name}", back, "Approve it")
     if not assessment.acceptance:
-        return step(
-            "human",
-            "It is proven, and waits for a person.",
-            f"cl accept {name}",
-            [reject],
-            "Read the evidence and accept",
-        )
+        return step("human", "It is proven, and waits for a person.", f"cl accept {name}", back, "Read it and accept")
     if assessment.acceptance["level"] == "none":
         return step("agent", "It is proven, and accepted by policy.", f"cl land {name}")
     return step("human", "It is accepted.", f"cl land {name}", first="Land it")
+
+
+def _reject(name: str) -> str:
+    return f'cl reject {name} --reason "..."'
 
 
 def _trouble(assessment: Assessment) -> tuple[str, str] | None:
@@ -76,12 +90,10 @@ def _trouble(assessment: Assessment) -> tuple[str, str] | None:
 
 
 def _stuck(assessment: Assessment, thing: str) -> Json:
-    from shlex import quote
-
     name = assessment.id
     others = [
         ("Let it land without this", f'cl waive {name} {quote(thing)} --reason "..."'),
         ("Give the change up", f"cl change abandon {name}"),
     ]
     why = f"The same failure has come {assessment.repeats} times in a row."
-    return step("human", why, f'cl reject {name} --reason "..."', others, "Tell the agent what to try")
+    return step("human", why, _reject(name), others, "Tell the agent what to try")

@@ -57,7 +57,9 @@ def _gone(project: Project, tree: str, tests: set[str]) -> set[str]:
     if not missing:
         return missing
     config = config_in(project, tree)
-    others = trees.read(project.git, {path: files[path] for path in kinds.test_files(config and config.tests, files)})
+    others = trees.read(
+        project.git, {path: files[path] for path in kinds.test_files(config.tests if config else None, files)}
+    )
     everything = b"\n".join(others.values())
     return {test for test in missing if not _is_named(test, everything)}
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from changeloop.change import register
-from changeloop.change.branches import current_target
+from changeloop.change.branches import current_config
 from changeloop.cli import text
 from changeloop.cli.commands import LOOKING, ChangeId, DryRun, command, group, root
 from changeloop.cli.invocation import Invocation
-from changeloop.contract.config import config_of_target, receipts_folder
+from changeloop.contract.config import receipts_folder
 from changeloop.errors import Invalid, Refusal
 from changeloop.proof.receipts import WORKTREE, Receipts
 from changeloop.store import ledger
@@ -54,7 +54,7 @@ def _tests(answer: Json) -> Iterator[str]:
 
 
 @command(root, "tests", _tests, LOOKING)
-def tests(
+def list_tests(
     run: Invocation,
     change_id: ChangeId = None,
     check: Annotated[str | None, typer.Option(metavar="NAME", help="Only this check's.")] = None,
@@ -227,8 +227,7 @@ def doctor(
 
 
 def _config(run: Invocation) -> "Config":
-    target, tip = current_target(run.project, None)
-    return config_of_target(run.project, target, tip.tree)
+    return current_config(run.project)
 
 
 def _store(run: Invocation) -> Receipts:

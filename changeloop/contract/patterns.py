@@ -19,7 +19,10 @@ def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
     chosen: set[str] = set()
     for excludes, group in groupby(patterns if listed else (), lambda pattern: pattern.startswith("!")):
         matches = _matcher(*(pattern.removeprefix("!") for pattern in group))
-        chosen = chosen.difference(filter(matches, chosen)) if excludes else chosen.union(filter(matches, listed))
+        if excludes:
+            chosen = {path for path in chosen if not matches(path)}
+        else:
+            chosen.update(path for path in listed if matches(path))
     return [path for path in listed if path in chosen]
 
 

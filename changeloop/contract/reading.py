@@ -23,7 +23,8 @@ def read_contract(git: Git, change_id: str, tree: str, base_tree: str) -> Json:
     folder = kinds.contract_folder(change_id)
     files = trees.read_folder(git, tree, folder)
     errors = list(_missing_or_unfilled(folder, files))
-    declared, claim_lines = None, []
+    declared: Json | None = None
+    claim_lines: list[int] = []
     if "claims.yaml" in files:
         try:
             declared, claim_lines = read_claims(f"{folder}/claims.yaml", files["claims.yaml"])

@@ -51,7 +51,7 @@ def _report_kind(value: str) -> str:
 
 def _command(value: object) -> object:
     words = value if isinstance(value, list) else [value]
-    if not words or not all(isinstance(word, str) and "\0" not in word for word in words) or not words[0].strip():
+    if not words or not all(isinstance(word, str) and "\0" not in word for word in words) or not str(words[0]).strip():
         raise ValueError("A command is a line for the shell, or a list of words. Quote a line that holds `: `.")
     return value
 

@@ -23,7 +23,7 @@ class _TextLoader(yaml.SafeLoader):
         for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if getattr(event, "tag", None):  # YAML would drop the `!` of `run: ! grep TODO` without a word
             raise yaml.MarkedYAMLError(problem="text that starts with `!` needs quotes", problem_mark=event.start_mark)
@@ -39,14 +39,16 @@ class YamlFile:
             loader = _TextLoader(content)
             self._root = loader.get_single_node()
             self._refuse_repeats()
-            self.data = loader.construct_document(self._root) if self._root else None  # type: ignore[no-untyped-call]
+            self.data = loader.construct_document(self._root) if self._root else None
         except yaml.reader.ReaderError as error:
             line = content[: error.position].count(b"\n") + 1
             raise self._invalid(line, f"This is not UTF-8 text: {error.reason}.", "Save the file as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             cause = ", ".join(filter(None, (error.context, error.problem)))
-            raise self._invalid(mark and mark.line + 1, f"This is not valid YAML: {cause}.", _QUOTE_IT) from error
+            raise self._invalid(
+                mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", _QUOTE_IT
+            ) from error
         except RecursionError as error:
             raise self._invalid(None, "The file is nested too deeply.", "Flatten it.") from error
 

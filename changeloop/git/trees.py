@@ -40,7 +40,7 @@ def children(git: Git, tree: str, folder: str = "") -> dict[str, Entry]:
 
 
 def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
-    fields = git.fields("diff-tree", "-rz", "--no-renames", "--no-abbrev", "--ignore-submodules=none", old, new)
+    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", old, new)
     found = {}
     for row, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, status = row[1:].split(" ")
@@ -52,7 +52,7 @@ def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
 
 def line_counts(git: Git, old: str, new: str) -> dict[str, tuple[int, int]]:
     """Lines added and removed in each file. A binary file has none."""
-    rows = (row.split("\t", 2) for row in git.fields("diff-tree", "-rz", "--no-renames", "--numstat", old, new))
+    rows = (row.split("\t", 2) for row in git.fields("diff-tree", "-r", "-z", "--no-renames", "--numstat", old, new))
     return {path: (0, 0) if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
 
 
@@ -60,7 +60,7 @@ def patch(git: Git, old: str, new: str, *pathspecs: str, context: int = 3) -> st
     """A diff for people. Run it in the main checkout, so that a change's own attributes cannot hide a file."""
     plain = git.using("core.quotePath=false")
     call = plain.start(
-        "diff-tree", "-rp", "-M", f"-U{context}", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs
+        "diff-tree", "-r", "-p", "-M", f"-U{context}", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs
     )
     return call.succeed().out.decode(errors="replace")
 

@@ -19,7 +19,7 @@ class Worktree(NamedTuple):
 def command(git: Git, *args: str) -> str:
     settings = [word for setting in git.settings for word in ("-c", setting)]
     try:
-        code, out, err = CommandLayer(git.directory).execute(  # type: ignore[call-overload]
+        code, out, err = CommandLayer(git.directory).execute(
             ["git", *settings, *args],
             env=git.env,
             with_extended_output=True,
@@ -35,7 +35,7 @@ def command(git: Git, *args: str) -> str:
 
 def listed(git: Git) -> list[Worktree]:
     """The worktrees that have files on disk."""
-    found = []
+    found: list[Worktree] = []
     for block in command(git, "worktree", "list", "--porcelain", "-z").split("\0\0"):
         facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
         if "worktree" in facts and "bare" not in facts:

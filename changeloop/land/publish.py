@@ -44,8 +44,9 @@ def checkout_of(project: Project, ref: str) -> Path | None:
 
 def plan_for(project: Project, ref: str, old: str, new: str, changes: Sequence[str], sequel: Json) -> Plan:
     checkout = checkout_of(project, ref)
+    place = os.path.relpath(checkout, project.common) if checkout else None
     paths = list(trees.differences(project.git, old, new))
-    return Plan(ref, old, new, checkout and os.path.relpath(checkout, project.common), paths, list(changes), sequel)
+    return Plan(ref, old, new, place, paths, list(changes), sequel)
 
 
 def checkout_in(project: Project, plan: Plan) -> Path | None:

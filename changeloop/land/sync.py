@@ -73,7 +73,7 @@ def _refuse_markers(project: Project, position: Position) -> None:
     ]
     if problems:
         name = position.change.id
-        step = steps.step("agent", "Resolve the conflicts, then conclude the sync.", f"cl change sync {name}")
+        step = steps.conclude_sync(name)
         message = f"There are still conflicts in {listing((problem.file for problem in problems), 20)}."
         raise Refusal("conflict", message, f"Resolve them, then run `cl change sync {name}` again.", problems).showing(
             {"next": step}

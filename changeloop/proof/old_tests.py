@@ -71,7 +71,7 @@ def _losses(base: Sequence[Result], now: Sequence[Result], *, blames_failures: b
     arrivals = defaultdict(list)
     for function in sorted(after.keys() - before.keys()):
         arrivals[function[2]].append(function)
-    losses = {}
+    losses: dict[Result, str] = {}
     for function, cases in before.items():
         found = after.get(function)
         if not found and (moved := arrivals[function[2]]):

@@ -8,7 +8,7 @@ from changeloop.contract import patterns
 from changeloop.errors import Refusal
 from changeloop.git import index, trees, worktrees
 from changeloop.git.process import Git
-from changeloop.sandbox import checkout, copies, snapshot, submodules
+from changeloop.sandbox import checkout, copies, setup, snapshot, submodules
 from changeloop.sandbox.worktree import Sandbox
 from changeloop.store import files, work
 from changeloop.store.project import Project
@@ -55,7 +55,7 @@ def remove(project: Project, sandbox: Sandbox) -> Path | None:
 
 
 def _irreplaceable(project: Project, sandbox: Sandbox) -> list[str]:
-    ours = {"made": [], "copied": {}} | work.recall(project, sandbox.change, "setup")
+    ours = setup.put_there(project, sandbox)
     ignored = index.ignored(sandbox.git)
     for path in submodules.checked_out(sandbox):
         ignored += (f"{path}/{inner}" for inner in index.ignored(Git(sandbox.path / path)))

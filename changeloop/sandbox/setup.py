@@ -49,7 +49,7 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
     """Set a sandbox up, and note what that made, since cl may later delete only what it put there."""
     log = work.folder(project, sandbox.change) / "setup.log"
     with locks.brief(project.lock_file(f"setup-{sandbox.change}")):
-        last = {"made": [], "copied": {}} | work.recall(project, sandbox.change, "setup")
+        last = put_there(project, sandbox)
         sources = copies.digests(project, config)
         fresh = [path for path in sources if _is_ours(sandbox.path / path, last["copied"].get(path))]
         copied = last["copied"] | {path: sources[path] for path in copies.bring(project, fresh, sandbox.path)}
@@ -68,6 +68,11 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
             f"In the sandbox {sandbox.path}, {failure}. The sandbox is kept.\n{tail_of(log)}",
             f"Mend the cause; the whole log is {log}. `cl prove {sandbox.change}` then runs the setup again.",
         )
+
+
+def put_there(project: Project, sandbox: Sandbox) -> Json:
+    """The paths that setup `made` in a sandbox, and the files that it `copied`, with their digests."""
+    return work.recall(project, sandbox.change, "setup") or {"made": [], "copied": {}}
 
 
 def _is_ours(path: Path, copied_digest: str | None) -> bool:

@@ -82,9 +82,8 @@ def started(
 def stopping_all() -> Iterator[None]:
     """End every running command, and start none while the caller waits for its threads."""
     _stopping.set()
-    for group in list(_running):
-        _signal(group, signal.SIGTERM)
-    reaper = threading.Timer(_GRACE_SECONDS, lambda: [_signal(group, signal.SIGKILL) for group in list(_running)])
+    _signal_all(signal.SIGTERM)
+    reaper = threading.Timer(_GRACE_SECONDS, _signal_all, [signal.SIGKILL])
     reaper.start()
     try:
         yield
@@ -124,6 +123,11 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
     with suppress(subprocess.TimeoutExpired):
         process.wait(_GRACE_SECONDS)
     _signal(process.pid, signal.SIGKILL)
+
+
+def _signal_all(number: int) -> None:
+    for group in list(_running):
+        _signal(group, number)
 
 
 def _signal(group: int, number: int) -> None:

@@ -52,7 +52,7 @@ def take(project: Project, sandbox: Sandbox) -> Snapshot:
         back = {path for path in absent if _is_file_in(sandbox.path, path)}
         stale = (stale | back | _distrust(git, last)) - unwanted - (absent - back) - deleted
         gone = unwanted | (deleted - _sparse(sandbox, deleted))
-        facts = {"real": real_stamp, "others": sorted(others), "absent": sorted(absent - back)}
+        facts: Json = {"real": real_stamp, "others": sorted(others), "absent": sorted(absent - back)}
         if stale or gone or not last["tree"]:
             facts |= _update(project, sandbox, git, stale, gone, last["tree"], started)
         elif not last["settled"] and private.stat().st_mtime_ns < started - _SETTLING_NS:

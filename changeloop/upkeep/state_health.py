@@ -1,7 +1,7 @@
 """Examining what cl keeps: the journal, locks, records, sandboxes and the ledger."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +73,7 @@ def _open(project: Project, change: Change) -> Iterator[Diagnosis]:
     try:
         position_of(project, register.load_open(project, change.id))
     except Refusal as refusal:
-        repairs = {
+        repairs: dict[str, Callable[[], object]] = {
             "sandbox-missing": partial(closing.restore, project, change.id),
             "sandbox-unlinked": partial(_relink, project, register.sandbox_of(project, change)),
         }
