@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from changeloop.change import attempts, conduct, standing
+from changeloop.change import attempts, budget, conduct, standing
 from changeloop.change.decisions import BY_POLICY, Decisions, reaches
 from changeloop.change.governing import governing
 from changeloop.change.position import Position
@@ -15,7 +15,7 @@ from changeloop.proof import verdict
 from changeloop.proof.bench import Bench
 from changeloop.proof.findings import Finding
 from changeloop.proof.selectors import matching_any
-from changeloop.proof.subject import OnBase, Subject, diff_between
+from changeloop.proof.subject import OnBase, Own, Subject, diff_between
 from changeloop.proof.verdict import Proof
 from changeloop.store.records import Json
 
@@ -40,6 +40,7 @@ class Assessment(NamedTuple):
     approval: Json | None
     acceptance: Json | None
     repeats: int
+    over_budget: str
 
     @property
     def id(self) -> str:
@@ -78,7 +79,7 @@ def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> A
     problems += (Problem(*row) for row in project.remember(question, lambda: faults(contract, config, position.work)))
     subject = Subject(
         position.change.id, position.tree, position.base, position.diff, config, contract, risk.checks, waivers,
-        tools_in=position.sandbox.path, judged_by_person=bool(accepted),
+        position.sandbox.path, risk.tier, Own(position.base.tree, position.tree, position.identity), bool(accepted),
     )  # fmt: skip
     if at_land:
         subject = subject._replace(
@@ -97,8 +98,11 @@ def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> A
     proof = proof._replace(findings=waivers.applied_to(findings))
     repeats = attempts.count(bench, position.change.id, proof) if proof.fails and not at_land else 0
     proof = proof._replace(findings=proof.findings + attempts.finding(repeats))
+    over_budget = "" if proof.holds else budget.overrun(project, position.change.id, policy)
     acceptance = accepted or (BY_POLICY if least == "none" else None)
-    return Assessment(position, subject, risk, problems, proof, decisions, least, approval, acceptance, repeats)
+    return Assessment(
+        position, subject, risk, problems, proof, decisions, least, approval, acceptance, repeats, over_budget
+    )
 
 
 def _of_declared_edits(position: Position, proof: Proof) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from changeloop.change import answer, attempts, decisions, proving
+from changeloop.change import answer, attempts, budget, decisions, proving
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.decisions import Person
 from changeloop.errors import Invalid, Refusal, did_you_mean, listing
@@ -57,6 +57,7 @@ def reject(project: Project, seen: Assessment, person: Person, reason: str) -> N
         project, position.change, "reject", person, identity=position.identity, snapshot=position.tree, reason=reason
     )
     attempts.start_over(project, seen.id)
+    budget.renew(project, seen.id)
 
 
 def approve(project: Project, seen: Assessment, person: Person) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Config
 
 # Even a waived edit to these counts only once it has landed.
-_ALWAYS_THE_TARGETS = ("acceptance", "risk", "land", "guard", "sandboxes", "receipts")
+_ALWAYS_THE_TARGETS = ("acceptance", "risk", "land", "guard", "budget", "sandboxes", "receipts")
 
 
 class Governing(NamedTuple):
@@ -70,4 +70,6 @@ def _finding(position: Position, edited: dict[str, Any]) -> Finding:
         f"The change edits {listing(edited, 6)} in {CONFIG_FILE}. Until a person agrees, the target's version governs."
     )
     fix = f'Take the edit back, or ask a person to run `cl waive {position.change.id} check-edited --reason "..."`.'
-    return Finding("check-edited", "", message, fix, place=CONFIG_FILE, basis=records.digest(edited))
+    return Finding(
+        "check-edited", "", message, fix, place=CONFIG_FILE, basis=records.digest(edited), for_person="check-edited"
+    )

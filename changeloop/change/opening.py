@@ -129,7 +129,7 @@ def _refuse_bad_names(change_id: str, capabilities: Sequence[str]) -> None:
     if not register.is_id(change_id):
         tidy = "-".join(re.findall(r"[a-z0-9]+", change_id.lower()))[: register.LONGEST_ID]
         example = tidy if register.is_id(tidy) else "trim-names"
-        fix = f"Use up to {register.LONGEST_ID} lower-case letters, digits and hyphens, and not `archive`: say `{example}`."
+        fix = f"Use up to {register.LONGEST_ID} lower-case letters, digits and hyphens (not `archive`): `{example}`."
         raise Invalid("bad-id", f"`{change_id[:200]}` cannot be the id of a change.", fix)
     for name in capabilities:
         if not re.fullmatch(r"\w[\w.-]{0,99}(/\w[\w.-]{0,99})*", name):

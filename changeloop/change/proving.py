@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from changeloop.change import answer, attempts, register, steps
+from changeloop.change import answer, attempts, budget, register, steps
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.position import Position, position_of
 from changeloop.change.status import being_landed
+from changeloop.contract.record import as_data
 from changeloop.errors import Invalid, Refusal, did_you_mean
 from changeloop.proof import checks
 from changeloop.proof.bench import Bench
@@ -36,6 +37,8 @@ def prove(
     elif not assessment.problems and not only:
         attempts.note(bench, assessment.id, assessment.proof)
         assessment = assess(bench, position) if assessment.proof.fails else assessment
+    if any(as_data(assessment.position.policy.budget).values()) and not assessment.problems:
+        assessment = _charged(bench, assessment)
     described = answer.describe(bench, assessment)
     if assessment.problems:
         raise Invalid.of("invalid-contract", assessment.problems).showing(described)
@@ -91,6 +94,13 @@ def _settle(bench: Bench, position: Position) -> Assessment:
     assessment = bench.settle(judge)
     checks.remember_runs(bench, assessment.subject, assessment.proof.checks)
     return assessment
+
+
+def _charged(bench: Bench, assessment: Assessment) -> Assessment:
+    seconds = sum(receipt.seconds for job in bench.ran.values() for receipt in bench.history(job)[-1:])
+    budget.charge(bench.project, assessment.id, failed=assessment.proof.fails, seconds=seconds)
+    overrun = "" if assessment.proof.holds else budget.overrun(bench.project, assessment.id, assessment.position.policy)
+    return assessment._replace(over_budget=overrun)
 
 
 def _set_up(project: Project, position: Position) -> Position:

@@ -14,7 +14,7 @@ TIERS = ("low", "medium", "high")
 
 # Whole words of a path: `author.py` is not authentication.
 _HIGH_WORDS = {
-    "authentication": "auth authn authentication authenticate authenticator login logins oauth oauth2 oidc sso saml jwt",
+    "authentication": "auth authn authentication authenticate login logins oauth oauth2 oidc sso saml jwt",
     "permissions": "permission permissions authz authorization authorisation authorize rbac acl acls iam codeowners",
     "secrets": "secret secrets credential credentials password passwords",
     "payments": "payment payments payout payouts",

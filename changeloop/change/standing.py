@@ -55,7 +55,7 @@ def orphans(project: Project, base_tree: str, contract: Contract, retired: Seque
     for scenario, standing in standing_claims(project, base_tree).items():
         lost = [test for test in standing.tests if test in functions]
         if lost and scenario not in answered and _is_live(project, base_tree, scenario):
-            message = f"The change retires {listing(lost)}, which proves the scenario “{scenario.name}” of {scenario.capability}."
+            message = f"The change retires {listing(lost)}, which proves the scenario “{scenario.name}”."
             fix = f"Change or remove that scenario in a delta: it belongs to the requirement “{scenario.requirement}”."
             place = f"{kinds.SPECS}/{scenario.capability}/spec.md"
             yield Finding("scenario-orphaned", scenario.name, message, fix, True, place, records.digest(scenario, lost))

@@ -37,15 +37,18 @@ def _before_the_proof(assessment: Assessment) -> Json | None:
         return step("agent", why, f"cl prove {name}")
     if assessment.blockers("contract-edited"):
         return step("agent", "The approved contract was edited. Say why.", f'cl change amend {name} --why "..."')
-    if assessment.blockers("check-edited"):
-        others = [("Have the agent take the edit back", _reject(name))]
-        waive = f'cl waive {name} check-edited --reason "..."'
-        return step("human", "The change edits its own checks.", waive, others, "Agree to the edit")
+    if finding := next((finding for finding in assessment.blockers() if finding.for_person), None):
+        waive = f'cl waive {name} {quote(finding.for_person)} --reason "..."'
+        return step("human", finding.message, waive, [("Send it back", _reject(name))], "Let it stand")
     return None
 
 
 def _towards_the_proof(assessment: Assessment) -> Json | None:
     name, trouble = assessment.id, _trouble(assessment)
+    if assessment.over_budget and (trouble or not assessment.proof.is_complete):
+        others = [("Give the change up", f"cl change abandon {name}"), ("Prove it yourself", f"cl prove {name}")]
+        why = f"Its budget is spent: {assessment.over_budget}."
+        return step("human", why, _reject(name), others, "Tell the agent what to try, with a new budget")
     if not trouble:
         why = "Some of the proof has not run on the files as they are now."
         return None if assessment.proof.is_complete else step("agent", why, f"cl prove {name}")

@@ -95,7 +95,7 @@ def validate(run: Invocation, change_id: ChangeId = None) -> Json:
 
 @command(change, "sync", views.change)
 def sync(run: Invocation, change_id: ChangeId = None) -> Json:
-    """Commit the sandbox, merge the target in and carry the deltas along. After a conflict, run it again to conclude."""
+    """Commit the sandbox, merge the target in and carry the deltas along. Run it again to conclude a conflict."""
     from changeloop.land.sync import sync
 
     return sync(run.project, change_id)

@@ -55,9 +55,10 @@ _CONTRACT = "openspec/changes/trim-names"
 _FALSE_DONE = {
     f"{_CONTRACT}/specs/names/spec.md": (
         "## ADDED Requirements\n\n### Requirement: Clean names\nThe shop SHALL drop spaces around a name.\n\n"
-        "#### Scenario: Spaces are dropped\n- **WHEN** a name has spaces around it\n- **THEN** it is stored without them\n"
+        "#### Scenario: Spaces are dropped\n"
+        "- **WHEN** a name has spaces around it\n- **THEN** it is stored without them\n"
     ),
-    f"{_CONTRACT}/claims.yaml": "claims:\n  - {id: trims, scenario: Spaces are dropped, check: unit, tests: [test_trims]}\n",
+    f"{_CONTRACT}/claims.yaml": "claims: [{id: trims, scenario: Spaces are dropped, check: unit, tests: test_trims}]",
     "tests/test_trim.py": "from names import clean\n\ndef test_trims():\n    assert clean(' Ann ') is not None\n",
 }
 _FIX = {

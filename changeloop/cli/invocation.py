@@ -101,7 +101,8 @@ class _Bug(Refusal):
 
 def problem_lines(problems: list[Json], margin: str = "  ") -> Iterator[str]:
     for problem in problems[:_MOST_PROBLEMS]:
-        yield f"{margin}{text.paint(text.one_line(Problem(**problem).place, 500), 'bold')}: {text.one_line(problem['message'], 500)}"
+        place = text.paint(text.one_line(Problem(**problem).place, 500), "bold")
+        yield f"{margin}{place}: {text.one_line(problem['message'], 500)}"
         yield from [f"{margin}  {text.one_line(problem['fix'], 500)}"] if problem["fix"] else []
     if len(problems) > _MOST_PROBLEMS:
         yield f"{margin}and {len(problems) - _MOST_PROBLEMS} more, which --json lists"

@@ -36,8 +36,16 @@ def init(
 
 
 @command(root, "status", views.status, EVERY_DAY)
-def status(run: Invocation, change_id: ChangeId = None) -> Json:
+def status(
+    run: Invocation,
+    change_id: ChangeId = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep the view up to date, until Ctrl-C.")] = False,
+) -> Json:
     """Show a change's state and next step, or a table of all open changes. Runs no check."""
+    if watch:
+        from changeloop.cli.watch import watch_status
+
+        return watch_status(run, change_id)
     return states.status(run.project, change_id)
 
 

@@ -73,7 +73,7 @@ def _traced(answer: Json) -> Iterator[str]:
             )
     counts = answer["counts"]
     total = text.count(len(answer["scenarios"]), "scenario")
-    yield f"{total}: {counts['tested']} tested, {counts['untested']} with no test, {counts['test-gone']} whose test is gone."
+    yield f"{total}: {counts['tested']} tested, {counts['untested']} untested, {counts['test-gone']} with a test gone."
 
 
 @command(spec, "trace", _traced)

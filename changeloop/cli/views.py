@@ -117,10 +117,11 @@ def _failure(check: Json) -> Iterator[str]:
     if check["also_on_base"]:
         yield "    It fails on the base too, so this change may not be the cause."
     for failure in check["failures"][:_MOST_FAILURES]:
-        yield f"    {_place(failure)}{text.one_line(failure['test'].removeprefix(str(failure['file']) + '::'))}{'  (also on the base)' * failure['also_on_base']}"
+        name = text.one_line(failure["test"].removeprefix(f"{failure['file']}::"))
+        yield f"    {_place(failure)}{name}{'  (also on the base)' if failure['also_on_base'] else ''}"
         yield from [f"      {text.one_line(text.without_colours(failure['message']))}"] if failure["message"] else []
     for remark in check["remarks"][:_MOST_FAILURES]:
-        yield f"    {_place(remark)}{remark['rule']}: {text.one_line(remark['message'])} {text.one_line(remark['fix'])}".rstrip()
+        yield f"    {_place(remark)}{text.one_line('{rule}: {message} {fix}'.format(**remark), 500)}"
     if (more := (check["counts"] or {}).get("fail", 0) - _MOST_FAILURES) > 0:
         yield f"    and {more:,} more"
     if check["log_tail"]:

@@ -1,4 +1,4 @@
-"""Worktrees, branches and submodules, through GitPython's command layer. Its object layer fails on real repositories."""
+"""Worktrees and submodules, through GitPython's command layer. Its object layer fails on real repositories."""
 
 import os
 from pathlib import Path

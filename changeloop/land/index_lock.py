@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 2  # an editor that polls git holds the lock for a moment
 
 
 class IndexLock:
-    """Callers hold the Land's or the change's lock, so a marked lock that they find was left by a killed cl and is theirs."""
+    """Callers hold the Land's or the change's lock, so a marked lock that they find was left by a killed cl."""
 
     def __init__(self, checkout: Path) -> None:
         self.checkout = checkout

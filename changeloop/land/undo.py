@@ -73,7 +73,7 @@ def _without(project: Project, change: Change, landed: str, tip: Commit) -> str:
         *(Problem(path, None, "A later commit changed it too.", "") for path in conflicts),
         *reverted.conflicts,
     ]:
-        message = f"Later work builds on {change.id} in {listing(dict.fromkeys(p.file for p in problems), 20)}. Nothing has moved."
+        message = f"Later work builds on {change.id}. Nothing has moved."
         raise Refusal(
             "conflict", message, "Undo the later changes first, or open a new change that takes it back.", problems
         )

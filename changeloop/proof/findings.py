@@ -15,6 +15,7 @@ class Finding(NamedTuple):
     place: str = ""
     basis: str = ""  # a waiver lapses when this changes; without one it cannot be waived
     waiver: Json | None = None
+    for_person: str = ""  # where only a person can settle it: the name that they would waive
 
     @property
     def id(self) -> str:

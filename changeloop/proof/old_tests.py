@@ -21,7 +21,7 @@ _MESSAGES = {
     "test-skipped": "{tests} passed on the base, and is skipped now.",
     "test-weakened": "As it stands on the base, {tests} does not pass on the new code.",
 }
-_FIX = "Bring the test and its behaviour back. If this is meant, add `retires: [{{test: {name}, why: ...}}]` to claims.yaml."
+_FIX = "Bring it back. If this is meant, add `retires: [{{test: {name}, why: ...}}]` to claims.yaml."
 
 _Function = tuple[str, str, str]
 

@@ -30,7 +30,7 @@ def judge(check: "Check", code: int | None, left: reports.Run, rewritten: Sequen
     try:
         report = reports.read(check.report, left)
     except reports.Unreadable as error:
-        # A runner that dies before it writes anything has failed. A report that is there but unreadable decides nothing.
+        # A runner that dies before it writes anything has failed. An unreadable report decides nothing.
         return Outcome("fail" if code and not left.reports else "inconclusive", error.cause, code)
     return Outcome(*_status(check, code, report), code, report.tests, report.remarks)
 

@@ -22,6 +22,14 @@ class OnBase(NamedTuple):
     tests: tuple[str, ...] = ()  # the ids that are red or absent
 
 
+class Own(NamedTuple):
+    """The change by itself, which stays the same when others land."""
+
+    base: str
+    tree: str
+    identity: str  # of its diff and its contract
+
+
 class Subject(NamedTuple):
     """A snapshot against its base, or a candidate against the target."""
 
@@ -34,6 +42,8 @@ class Subject(NamedTuple):
     tier_checks: Sequence[str]
     waivers: Waivers
     tools_in: Path
+    risk: str = "low"
+    own: Own | None = None
     judged_by_person: bool = False
     at_land: bool = False
     # At Land: what the gate saw of each claim on its own base, and the test edits that the rest of the batch declares.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlparse
 
-FIX = "Give each worktree its own environment in changeloop.yaml, as with `setup: {run: uv sync}` and `run: uv run pytest`"
+FIX = "Give each worktree its own environment, as with `setup: {run: uv sync}` and `run: uv run pytest`"
 
 _COMMAND_WORD = r"(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|!|exec|env|time|then|do)\s+)*(\"[^\"]+\"|'[^']+'|[^\s;&|()]+)"
 _LAUNCHERS = ("make", "just", "sh", "bash")

@@ -59,7 +59,7 @@ def take(project: Project, sandbox: Sandbox) -> Snapshot:
             # Until the index is written again, git reads every file that is as young as the index.
             git.attempt("update-index", "-q", "--refresh", "--force-write-index")
             facts["settled"] = True
-        now = last | facts | {"private": _stamp(private)}
+        now: Json = last | facts | {"private": _stamp(private)}
         if now != last:
             work.note(project, sandbox.change, "snapshot", now)
     return Snapshot(now["tree"], [path for path in untracked if path.endswith("/")])

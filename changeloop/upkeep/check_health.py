@@ -28,7 +28,7 @@ def _configuration(project: Project) -> Iterator[Diagnosis]:
     config = config_of_target(project, target, tip.tree)
     yield Diagnosis("config", f"{kinds.CONFIG_FILE} on {target} is valid.", level="ok")
     if sandboxes_folder(project, config).is_relative_to(project.home):
-        message = "The sandboxes lie inside the checkout, where test runners crawl them and Node finds the checkout's modules."
+        message = "The sandboxes lie inside the checkout: test runners crawl them, and Node finds its modules."
         yield Diagnosis(
             "sandboxes-inside",
             message,

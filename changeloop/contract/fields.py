@@ -1,0 +1,77 @@
+"""The kinds of value that the schemas are made of."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from changeloop.contract import patterns
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _filled(value: str) -> str:
+    if not value.strip() or "\0" in value:
+        raise ValueError("It is empty, or not text.")
+    return value
+
+
+def _name(value: str) -> str:
+    if not value or not value[0].isalnum() or any(letter.isspace() or not letter.isprintable() for letter in value):
+        raise ValueError(f"`{value}` cannot be a name: start with a letter or digit, and use no spaces.")
+    return value
+
+
+def _pattern(value: str) -> str:
+    sign, body = ("!", value[1:]) if value.startswith("!") else ("", value)
+    body = "**" if body in (".", "./") else "/" + body[2:] if body.startswith("./") else body
+    if ".." in body.split("/") or not patterns.is_valid(body):
+        raise ValueError(f"`{value}` is not a pattern of paths inside the repository, as .gitignore would take it.")
+    return sign + body
+
+
+def _own_folder(value: str) -> str:
+    if not set(value.split("/")) - {"", ".", ".."} or ".git" in value.split("/"):
+        raise ValueError("Name a folder that is for this alone.")
+    return value
+
+
+def _expression(value: str) -> str:
+    try:
+        re.compile(value)
+    except re.error as error:
+        raise ValueError(f"`{value}` is not a regular expression: {error}.") from error
+    return value
+
+
+def _command(value: object) -> object:
+    words = value if isinstance(value, list) else [value]
+    if not words or not all(isinstance(word, str) and "\0" not in word for word in words) or not str(words[0]).strip():
+        raise ValueError("A command is a line for the shell, or a list of words. Quote a line that holds `: `.")
+    return value
+
+
+Text = Annotated[str, AfterValidator(_filled)]
+Name = Annotated[str, AfterValidator(_name)]
+Texts = Annotated[list[Text], BeforeValidator(_listed)]
+Patterns = Annotated[list[Annotated[Text, AfterValidator(_pattern)]], BeforeValidator(_listed)]
+Folder = Annotated[Text, AfterValidator(_own_folder)]
+Command = Annotated[str | list[str], BeforeValidator(_command)]
+Expressions = Annotated[list[Annotated[Text, AfterValidator(_expression)]], BeforeValidator(_listed)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+Tier = Literal["low", "medium", "high"]
+Level = Literal["none", "unattended", "terminal"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_blank_as_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        known = {field.alias or name for name, field in cls.model_fields.items()}
+        return {key: value for key, value in data.items() if value is not None or key not in known}
