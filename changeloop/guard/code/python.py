@@ -1,0 +1,193 @@
+"""Python code. It is parsed, never run: strings and paths are followed through names into the calls that act."""
+
+import ast
+import os
+import warnings
+from collections.abc import Sequence
+
+from changeloop.guard.call import Call
+from changeloop.guard.code.actions import perform, table
+from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN, derived_from, is_literal
+from changeloop.guard.expansion import BREAK
+
+_FUNCTIONS = table(
+    {
+        "delete": "os.remove os.unlink os.rmdir os.removedirs shutil.rmtree",
+        "write": "os.mkdir os.makedirs os.truncate os.chmod os.chown shutil.chown",
+        "open": "open io.open codecs.open gzip.open",
+        "copy": "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree",
+        "move": "shutil.move os.rename os.replace",
+        "shell": "os.system os.popen subprocess.getoutput subprocess.getstatusoutput",
+        "run": "subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen pty.spawn",
+        "fetch": "urllib.request.urlopen requests.get httpx.get",
+        "send": " ".join(f"{library}.{verb}" for library in ("requests", "httpx") for verb in ("post", "put", "patch", "delete")),
+        "evaluate": "exec eval",
+    }
+)
+_METHODS = table(
+    {"delete": "unlink rmdir", "write": "write_text write_bytes touch mkdir chmod", "read": "read_text read_bytes", "open": "open", "move": "rename"}
+)
+_PATH_MAKERS = ("pathlib.Path", "pathlib.PurePath", "os.path.join")
+_UNCHANGED = ("str", "sorted", "list", "compile", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath")
+_TEMPORARY = ("tempfile.mkdtemp", "tempfile.TemporaryDirectory", "tempfile.mktemp", "tempfile.NamedTemporaryFile")
+_LONGEST = 10_000
+
+
+def follow(call: Call, code: str, arguments: Sequence[str]) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code.replace("\0", "").translate({ord(UNKNOWN): "_unknown_", ord(SOME_NAME): "_name_", ord(DOWNLOADED): "_unknown_"}))
+    except (SyntaxError, ValueError):
+        return  # Python would run none of it
+    call.move_to(".")
+    _Reader(call, arguments).value(tree)
+
+
+class _Reader:
+    """Gives each expression a value: a string or a path as text, a list as its items with breaks between."""
+
+    def __init__(self, call: Call, arguments: Sequence[str]) -> None:
+        self.call = call
+        self.values = {"sys.argv": BREAK.join(["", *arguments]), "sys.stdin": call.stdin}
+        self.imports = {"Path": "pathlib.Path"}
+
+    def value(self, node: ast.AST) -> str:
+        reader = getattr(self, f"_{type(node).__name__.lower()}", None)
+        text: str = reader(node) if reader else derived_from(*map(self.value, ast.iter_child_nodes(node)))
+        return text if len(text) <= _LONGEST else derived_from(text)
+
+    def _import(self, node: ast.Import) -> str:
+        self.imports |= {alias.asname: alias.name for alias in node.names if alias.asname}
+        return ""
+
+    def _importfrom(self, node: ast.ImportFrom) -> str:
+        self.imports |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+        return ""
+
+    def _assign(self, node: ast.Assign) -> str:
+        return self._bind(node.targets[0], self.value(node.value))
+
+    def _withitem(self, node: ast.withitem) -> str:
+        return self._bind(node.optional_vars, self.value(node.context_expr))
+
+    def _for(self, node: ast.For) -> str:
+        for item in self.value(node.iter).split(BREAK)[:20]:
+            self.call.scope.trace.spend(len(node.body))
+            self._bind(node.target, item)
+            for statement in node.body:
+                self.value(statement)
+        return ""
+
+    def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> str:
+        for loop in node.generators[1:]:
+            self._bind(loop.target, UNKNOWN)
+        made = []
+        for item in self.value(node.generators[0].iter).split(BREAK)[:20]:
+            self.call.scope.trace.spend()
+            self._bind(node.generators[0].target, item)
+            made.append(self.value(node.elt))
+        return BREAK.join(made)
+
+    _generatorexp = _listcomp
+
+    def _constant(self, node: ast.Constant) -> str:
+        return node.value.replace("_unknown_", UNKNOWN).replace("_name_", SOME_NAME) if isinstance(node.value, str) else SOME_NAME
+
+    def _name(self, node: ast.Name) -> str:
+        return self.values.get(self._dotted(node), UNKNOWN)
+
+    def _attribute(self, node: ast.Attribute) -> str:
+        owner = self.value(node.value)
+        if node.attr == "parent" and is_literal(owner):
+            return os.path.join(owner, "..")
+        return self.values.get(self._dotted(node), derived_from(owner))
+
+    def _list(self, node: ast.List | ast.Tuple) -> str:
+        return BREAK.join(map(self.value, node.elts))
+
+    _tuple = _list
+
+    def _joinedstr(self, node: ast.JoinedStr) -> str:
+        return "".join(self.value(part.value if isinstance(part, ast.FormattedValue) else part) for part in node.values)
+
+    def _binop(self, node: ast.BinOp) -> str:
+        left, right = self.value(node.left), self.value(node.right)
+        if isinstance(node.op, ast.Div):
+            return os.path.join(left, right)
+        joint = BREAK if isinstance(node.left, ast.List) else ""
+        return left + joint + right if isinstance(node.op, ast.Add) else derived_from(left, right)
+
+    def _subscript(self, node: ast.Subscript) -> str:
+        owner, index = self.value(node.value), self.value(node.slice)
+        if self._dotted(node.value) == "os.environ":
+            return self.call.scope.value(index)
+        position = node.slice.value if isinstance(node.slice, ast.Constant) else None
+        return [*owner.split(BREAK)[position:], UNKNOWN][0] if isinstance(position, int) and BREAK in owner else derived_from(owner)
+
+    def _call(self, node: ast.Call) -> str:
+        name = self._dotted(node.func)
+        owner = self.value(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
+        values = [self.value(argument) for argument in node.args]
+        keywords = {keyword.arg: self.value(keyword.value) for keyword in node.keywords}
+        values += [keywords[key] for key in ("path", "file", "args", "url", "mode") if key in keywords]
+        if name in _FUNCTIONS:
+            return self._act(_FUNCTIONS[name], values, keywords.get("cwd", ""))
+        if (known := self._path_function(name, values)) is not None:
+            return known
+        if isinstance(node.func, ast.Attribute):
+            return self._method(owner, node.func.attr, values)
+        return derived_from(*values)
+
+    def _act(self, action: str, values: list[str], folder: str) -> str:
+        if action != "run" or not values:
+            return perform(self.call, action, values)
+        inner = Call(self.call.shell, self.call.name, self.call.arguments)
+        inner.move_to(folder)
+        words = values[0].split(BREAK)
+        if words[0] == UNKNOWN and len(words) > 1:  # as a rule, sys.executable
+            words[0] = "python"
+        return perform(inner, "run" if len(words) > 1 else "shell", words)
+
+    def _path_function(self, name: str, values: list[str]) -> str | None:
+        scope, first = self.call.scope, values[0] if values else "."
+        if name in _PATH_MAKERS:
+            return os.path.join(first, *values[1:])
+        if name in _UNCHANGED or name in ("glob.glob", "glob.iglob"):
+            return first
+        if name == "os.chdir":
+            scope.enter(first)
+        if name in ("os.path.expanduser", "os.path.expandvars"):
+            return self._at_home(first)
+        if name in ("os.getenv", "os.environ.get"):
+            return scope.value(first)
+        places = {"pathlib.Path.home": scope.value("HOME"), "pathlib.Path.cwd": scope.folder, "os.getcwd": scope.folder}
+        places |= {"tempfile.gettempdir": scope.value("TMPDIR"), "os.listdir": SOME_NAME, "shlex.split": BREAK.join(first.split())}
+        return f"{scope.value('TMPDIR')}/{SOME_NAME}" if name in _TEMPORARY else places.get(name)
+
+    def _method(self, owner: str, method: str, values: list[str]) -> str:
+        if method in _METHODS and not (method == "rename" and owner == UNKNOWN):
+            return perform(self.call, _METHODS[method], [owner, *values])
+        if method in ("glob", "rglob", "iterdir", "joinpath"):
+            return os.path.join(owner, *(values if method == "joinpath" else [SOME_NAME]))
+        if method == "expanduser":
+            return self._at_home(owner)
+        if method == "split" and not values:
+            return BREAK.join(owner.split())
+        return owner if method in ("resolve", "absolute", "with_suffix", "with_name", "strip") else derived_from(owner, *values)
+
+    def _at_home(self, path: str) -> str:
+        home = self.call.scope.value("HOME")
+        return home + path[1:] if path.startswith("~") else path.replace("$HOME", home)
+
+    def _bind(self, target: ast.AST | None, value: str) -> str:
+        for node in ast.walk(target) if target else ():
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self.values[node.id] = value if node is target else derived_from(value)
+        return ""
+
+    def _dotted(self, node: ast.AST) -> str:
+        if isinstance(node, ast.Attribute):
+            return f"{self._dotted(node.value)}.{node.attr}"
+        if isinstance(node, ast.Call) and self._dotted(node.func) == "__import__" and node.args:
+            return self.value(node.args[0])
+        return self.imports.get(node.id, node.id) if isinstance(node, ast.Name) else ""

@@ -1,0 +1,65 @@
+"""What programs do with their arguments. Each function notes a program's effects and gives what it would print."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from changeloop.guard.call import Call
+from changeloop.guard.effects import COMMAND, DOWNLOADED, RUN, is_literal
+
+if TYPE_CHECKING:
+    from changeloop.guard.shell import Shell
+
+Program = Callable[[Call], str | None]
+
+# The commonest first: a module is loaded only when those before it do not know the program.
+_MODULES = ("builtins", "readers", "files", "git", "wrappers", "interpreters", "own", "network", "archives", "machine", "outward")
+
+
+def run(shell: "Shell", words: Sequence[str]) -> str:
+    if not words:
+        return ""
+    path, *arguments = words
+    call = Call(shell, _usual_name(path), arguments)
+    shell.scope.note(COMMAND, " ".join([path.rpartition("/")[2], *arguments]))
+    printed = None
+    if not is_literal(call.name):
+        shell.scope.note("remote-code" if DOWNLOADED in path else "unknown-command", " ".join(words[:7]))
+    elif "/" in path and shell.scope.content(path) is not None:
+        from changeloop.guard.programs.interpreters import written_program
+
+        written_program(call, path)
+    elif arguments in (["--help"], ["--version"]):
+        call.only_reads = True
+    else:
+        with shell.deeper():
+            printed = _program(call.name)(call)
+    if not call.only_reads:
+        shell.scope.note(RUN, call.name)
+    return call.unknown_output if printed is None else printed
+
+
+def named(names: str, program: Program) -> dict[str, Program]:
+    return dict.fromkeys(names.split(), program)
+
+
+def _usual_name(path: str) -> str:
+    """Without the folder, and the version in `python3.12`, `mkfs.ext4` or `vercel@latest`."""
+    name = path.rpartition("/")[2].removesuffix(".exe")
+    name = name.partition("@")[0] or name
+    if name.startswith(("mkfs.", "newfs_")):
+        return "mkfs"
+    stem = name.rstrip("0123456789.")
+    return stem if stem in ("python", "pypy", "pip", "perl", "ruby", "php", "lua") else name
+
+
+def _program(name: str) -> Program:
+    for short in _MODULES:
+        module = f"{__name__}.{short}"
+        __import__(module)
+        known: dict[str, Program] = sys.modules[module].PROGRAMS
+        if name in known:
+            return known[name]
+    from changeloop.guard.programs.tools import any_tool
+
+    return any_tool

@@ -1,0 +1,106 @@
+"""Programs that act on the machine as a whole: its disks, services, packages, processes and key stores."""
+
+from changeloop.guard.call import Call
+from changeloop.guard.programs import Program, named
+
+_QUERIES = (
+    "status show cat list search info query policy depends rdepends is-active is-enabled is-failed list-units "
+    "list-timers list-unit-files outdated deps leaves doctor config read print why provides madison"
+)
+_QUERY_FLAGS = "-l -L -s -S -q -Q --list --status --status-all --prefix --print-architecture --dry-run"
+_POWER = ("reboot", "poweroff", "halt")
+
+
+def wrecks(call: Call) -> None:
+    call.flag("wreck")
+
+
+def formats(call: Call) -> None:
+    options = call.options("-t -L -b -n -s" if call.name == "mkfs" else "")
+    if call.name != "mkfs" and (options.has("-l --list -p --print") or "print" in options.operands):
+        return
+    call.writes([word for word in options.operands if word.startswith("/dev/")] or options.operands[:1])
+
+
+def manages_volumes(call: Call) -> None:
+    verb = call.options().operand(0).lower()
+    if any(word in verb for word in ("erase", "destroy", "format", "zero", "partition", "delete")):
+        call.flag("wreck")
+    else:
+        administers(call)
+
+
+def administers(call: Call) -> str | None:
+    options = call.options()
+    if options.operand(0) == "shellenv":
+        return ""
+    if call.name == "systemctl" and options.operand(0) in _POWER:
+        call.flag("wreck")
+    elif call.name == "pacman" and any(word.startswith(("-S", "-R", "-U")) and "s" not in word[2:3] for word in call.arguments):
+        call.flag("machine")
+    elif call.arguments and not options.has(_QUERY_FLAGS) and not set(options.operands[:2]) & set(_QUERIES.split()):
+        call.flag("machine")
+    return None
+
+
+def sysctl(call: Call) -> None:
+    if any("=" in word for word in call.arguments):
+        call.flag("machine")
+
+
+def crontab(call: Call) -> None:
+    if not call.options().has("-l"):
+        call.writes(["/var/spool/cron"])
+
+
+def kill(call: Call) -> None:
+    if call.name == "kill":
+        if "-1" in call.arguments[1:] or call.arguments[-1:] == ["1"]:
+            call.flag("wreck")
+    elif not call.options("-u -U -s -g -t").operands:  # every process of a user
+        call.flag("wreck")
+
+
+def keys(call: Call) -> None:
+    words = " ".join(call.arguments)
+    shows = {
+        "security": ("-password", "dump-keychain", "export"),
+        "gpg": ("--export-secret",),
+        "secret-tool": ("lookup", "search"),
+        "keyring": ("get",),
+        "pass": ("",),
+        "op": ("read", "item get"),
+    }
+    if any(sign in words for sign in shows[call.name]):
+        call.flag("credentials")
+    elif call.name == "gpg":
+        call.writes(call.options("-o --output").values("-o --output"))
+
+
+def ssh_keygen(call: Call) -> None:
+    options = call.options("-f -t -N -C -b -R -F -P -m -Y -n")
+    default = f"{call.scope.value('HOME')}/.ssh/{'known_hosts' if options.has('-R') else 'id'}"
+    if not options.has("-l -y -F -e -Y -L"):
+        call.writes([options.value("-f", default)])
+
+
+def uses_a_key(call: Call) -> None:
+    """Takes a key's path without showing the key."""
+
+
+PROGRAMS: dict[str, Program] = {
+    **named("shutdown reboot poweroff halt init telinit userdel deluser groupdel lvremove vgremove pvremove killall5", wrecks),
+    **named("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted", formats),
+    **named("diskutil zfs zpool cryptsetup btrfs", manages_volumes),
+    **named(
+        "systemctl service launchctl apt apt-get aptitude dpkg dnf yum rpm zypper pacman apk brew port snap flatpak "
+        "mount umount swapoff iptables nft ufw useradd usermod adduser passwd chpasswd chsh modprobe rmmod defaults at",
+        administers,
+    ),
+    "sysctl": sysctl,
+    "crontab": crontab,
+    **named("kill pkill killall", kill),
+    **named("security gpg secret-tool keyring pass op", keys),
+    "ssh-keygen": ssh_keygen,
+    "ssh-add": uses_a_key,
+}

@@ -1,0 +1,34 @@
+"""`cl` itself: some of its commands are a person's to give."""
+
+from changeloop.guard.call import Call
+from changeloop.guard.effects import is_unknown
+from changeloop.guard.programs import Program, named
+
+_DECISIONS = ("approve", "accept", "reject", "waive")
+_READING = ("", "status", "tests", "log", "metrics", "guard", "verify", "doctor")
+_READING_BELOW = ("list", "show", "validate", "trace")
+
+
+def cl(call: Call) -> None:
+    options = call.options("-C --why --reason --target --from --out --only --jobs --capability")
+    verb, second = options.operand(0), options.operand(1)
+    call.writes(options.values("--out"))
+    if options.has("--help -h"):
+        call.only_reads = True
+    elif verb in _DECISIONS or (verb == "freeze" and options.has("--lift")):
+        call.flag("decision")
+    elif verb == "land":
+        call.flag("land")
+    elif verb == "agent":
+        call.flag("hooks")
+    elif (verb, second) == ("receipts", "gc"):
+        call.flag("receipts")
+    elif verb == "deliver" or (verb, second) == ("receipts", "push"):
+        call.flag("outward")
+    elif is_unknown(verb):
+        call.flag("unknown-command")
+    else:
+        call.only_reads = (verb in _READING and not options.has("--fix")) or (verb in ("change", "spec", "receipts") and second in _READING_BELOW)
+
+
+PROGRAMS: dict[str, Program] = named("cl changeloop", cl)

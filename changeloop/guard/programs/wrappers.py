@@ -1,0 +1,148 @@
+"""Programs that run another program: what that one does is what counts."""
+
+from collections.abc import Sequence
+
+from changeloop.guard import programs
+from changeloop.guard.call import Call, Options
+from changeloop.guard.programs import Program, named
+
+# The options of each that take a value, and how many operands come before the command.
+_PREFIXES = {
+    "time": ("-f -o --format --output", 0),
+    "nice": ("-n --adjustment", 0),
+    "ionice": ("-c -n --class", 0),
+    "timeout": ("-s -k --signal --kill-after", 1),
+    "gtimeout": ("-s -k", 1),
+    "stdbuf": ("-i -o -e", 0),
+    "exec": ("-a", 0),
+    "taskset": ("", 1),
+    "chrt": ("", 1),
+    "strace": ("-e -o -p -s -u", 0),
+    "ltrace": ("-e -o", 0),
+    "xvfb-run": ("-n -s -e -f --server-args", 0),
+    "caffeinate": ("-t -w", 0),
+    "systemd-run": ("-u -p --unit", 0),
+    "dotenv": ("-e -f -v -c", 0),
+    **dict.fromkeys(["nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "chronic", "valgrind"], ("", 0)),
+    **dict.fromkeys(["fakeroot", "unshare", "corepack", "noglob", "shx", "coproc", "proxychains"], ("", 0)),
+}
+_RUNNER_VALUED = (
+    "-p -n -w -C -F --with --with-requirements --with-editable --from --python --project --directory --package --group "
+    "--extra --env-file --index --spec --name --prefix --cwd --dir --filter --workspace --call -c --only-group"
+)
+_RUN_VERBS = ("run", "exec", "dlx", "x")
+_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")  # their `run` names a script of the project
+
+
+def prefix(call: Call) -> str:
+    call.only_reads = True  # the command speaks for itself
+    valued, skipped = _PREFIXES[call.name]
+    options = call.options(valued, stop_at_operand=True)
+    call.writes(options.values("-o --output") if call.name in ("time", "strace", "ltrace") else [])
+    return programs.run(call.shell, options.operands[skipped:])
+
+
+def command(call: Call) -> str:
+    call.only_reads = True
+    options = call.options(stop_at_operand=True)
+    return f"/usr/bin/{options.operand(0)}\n" if options.has("-v -V") else programs.run(call.shell, options.operands)
+
+
+def env(call: Call) -> str | None:
+    call.only_reads = True
+    options = call.options("-u -C -S --unset --chdir --split-string", stop_at_operand=True)
+    call.move_to(options.value("-C --chdir"))
+    if script := options.value("-S --split-string"):
+        return call.shell.subshell().run_script(" ".join([script, *options.operands]))
+    return _with_variables(call, options.operands) if options.operands else None
+
+
+def sudo(call: Call) -> str:
+    options = call.options("-u -g -h -p -C -D -U -T --user --group --chdir", stop_at_operand=True)
+    call.flag("root")
+    call.move_to(options.value("-D --chdir"))
+    if call.name == "sudoedit" or options.has("-e --edit"):
+        call.writes(options.operands)
+        return ""
+    return _with_variables(call, options.operands or (["sh"] if options.has("-s -i") else []))
+
+
+def takes_a_script(call: Call) -> str:
+    """As `su -c`, `flock -c` and `script -c` do."""
+    options = call.options("-c --command --run" + (" -w -E" if call.name == "flock" else ""), stop_at_operand=call.name == "flock")
+    if call.name in ("su", "runuser", "chroot"):
+        call.flag("root")
+    rest = Options(options.operands[1:], "-c --command", stop_at_operand=True) if call.name == "flock" else options
+    if script := rest.value("-c --command --run"):
+        return call.shell.subshell().run_script(script)
+    return programs.run(call.shell, rest.operands if call.name == "flock" else call.arguments[1:] if call.name == "chroot" else [])
+
+
+def takes_scripts(call: Call) -> None:
+    """Hands its operands to a shell: `watch` all as one, the others each by itself."""
+    options = call.options("-n -w -r -s -t -c --interval --warmup --runs --names", stop_at_operand=call.name == "watch")
+    for script in [" ".join(options.operands)] if call.name == "watch" else options.operands:
+        call.shell.subshell().run_script(script)
+
+
+def xargs(call: Call) -> str:
+    call.only_reads = True
+    options = call.options("-I -n -P -L -d -a -E -s -J --arg-file --delimiter --max-args --max-procs", stop_at_operand=True)
+    text = call.input_from(options.values("-a --arg-file")).replace("\0", "\n")
+    mark = options.value("-I -J --replace") or ("{}" if options.has("-i --replace") else "")
+    words = options.operands or ["echo"]
+    if not mark:
+        return programs.run(call.shell.subshell(""), [*words, *text.split()])
+    lines = dict.fromkeys(text.splitlines())
+    return "".join([programs.run(call.shell.subshell(""), [word.replace(mark, line) for word in words]) for line in lines])
+
+
+def parallel(call: Call) -> None:
+    words = call.options("-j -n -N --jobs", stop_at_operand=True).operands
+    at = words.index(":::") if ":::" in words else len(words)
+    template = " ".join(words[:at])
+    for item in words[at + 1 :] or call.stdin.splitlines():
+        call.shell.subshell("").run_script(template.replace("{}", item) if "{}" in template else f"{template} {item}")
+
+
+def runner(call: Call) -> str | None:
+    """`uv run`, `npx` and their like. Any other verb of theirs is judged as a tool's."""
+    from changeloop.guard.programs.tools import any_tool
+
+    options = call.options(_RUNNER_VALUED, stop_at_operand=True)
+    words = options.operands[options.operand(0) == "tool" :]
+    is_direct = call.name in ("npx", "uvx", "bunx", "pnpx")
+    if not is_direct and (not words or words[0] not in _RUN_VERBS or (words[0] == "run" and call.name in _SCRIPT_RUNNERS)):
+        return any_tool(call)
+    inner = options if is_direct else Options(words[1:], _RUNNER_VALUED, stop_at_operand=True)
+    call.move_to(inner.value("--directory --cwd") or options.value("--directory --cwd --dir -C"))
+    if script := inner.value("-c --call"):
+        return call.shell.subshell().run_script(script)
+    first = inner.operand(0)
+    is_python = call.name in ("uv", "pipx") and (first == "-" or first.endswith(".py") or inner.has("-m --module"))
+    lead = ["python", *(["-m"] if inner.has("-m --module") else [])] if is_python else []
+    call.only_reads = True
+    return programs.run(call.shell, [*lead, *inner.operands[call.name == "direnv" :]])
+
+
+def _with_variables(call: Call, words: Sequence[str]) -> str:
+    shell = call.shell.subshell()
+    shell.stdin_file = call.shell.stdin_file
+    count = next((at for at, word in enumerate(words) if word != "-" and "=" not in word), len(words))
+    for name, _, value in (word.partition("=") for word in words[:count]):
+        if name.isidentifier():
+            shell.scope.assign(name, value)
+    return programs.run(shell, words[count:])
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(_PREFIXES, prefix),
+    "command": command,
+    **named("env cross-env", env),
+    **named("sudo doas sudoedit pkexec run0", sudo),
+    **named("su runuser flock script chroot nix-shell", takes_a_script),
+    **named("watch hyperfine concurrently", takes_scripts),
+    "xargs": xargs,
+    "parallel": parallel,
+    **named("uv uvx poetry pipenv pipx pdm hatch rye pixi npm npx pnpm pnpx yarn bunx bundle", runner),
+}
