@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,7 @@ class Receipt(NamedTuple):
     tree: str
     change: str
     platform: str
+    artifacts: list[str]  # relative names of the files kept with it
 
     @property
     def failures(self) -> list[Result]:
@@ -77,8 +78,15 @@ class Receipts:
     def log_of(self, receipt: Receipt) -> Path:
         return self.folder / receipt.key[:32] / f"{receipt.id}.log"
 
-    def add(self, receipt: Receipt, log: bytes) -> None:
+    def artifacts_of(self, receipt: Receipt) -> list[Path]:
+        """One path for each name in `receipt.artifacts`. The seal covers their names, not their contents."""
+        return [self.log_of(receipt).with_suffix(".artifacts") / name for name in receipt.artifacts]
+
+    def add(self, receipt: Receipt, log: bytes, artifacts: Mapping[str, bytes] = {}) -> None:
         self.claim_folder()
+        for name, path in zip(receipt.artifacts, self.artifacts_of(receipt), strict=True):
+            if name in artifacts:
+                files.write_atomically(path, artifacts[name])
         files.write_atomically(self.log_of(receipt), log)
         records.write(self.log_of(receipt).with_suffix(".json"), records.sealed("receipt", receipt._asdict()))
 
@@ -107,4 +115,5 @@ class Receipts:
             raise Damaged(path, "it was copied from another place")
         record["tests"] = [Result(*row) for row in record["tests"]]
         record["remarks"] = [Remark(*row) for row in record["remarks"]]
+        record.setdefault("artifacts", [])
         return Receipt(*(record[name] for name in Receipt._fields))

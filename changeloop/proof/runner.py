@@ -127,4 +127,5 @@ def _receipt(job: Job, result: Outcome, seconds: float, order: int) -> Receipt:
         tree=job.tree,
         change=job.change,
         platform=keys.platform(),
+        artifacts=[],
     )
