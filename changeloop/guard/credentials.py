@@ -14,7 +14,16 @@ _STORES = (
 )
 _OF_THE_SYSTEM = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/private/etc/master.passwd")
 _PUBLIC = ("known_hosts", "known_hosts.old", "authorized_keys", "config", "allowed_signers")
-_KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "credentials.json", ".netrc", ".git-credentials")
+_KEY_NAMES = (
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    "credentials",
+    "credentials.json",
+    ".netrc",
+    ".git-credentials",
+)
 _KEY_ENDINGS = (".key", ".p12", ".pfx", ".keystore", ".jks", "_key", "key.pem", ".keychain-db")
 _TEMPLATES = ("example", "sample", "template", "dist", "defaults", "test", "testing", "ci", "schema", "tpl")
 

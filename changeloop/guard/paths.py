@@ -22,7 +22,11 @@ def resolved(path: str, *, follow_last: bool) -> list[str]:
     if has_wildcard(folder) and folder.count("*") < 4:
         from glob import iglob
 
-        folders += (match for match in islice(iglob(folder), _MOST_MATCHES) if os.path.realpath(match) != os.path.normpath(match))
+        folders += (
+            match
+            for match in islice(iglob(folder), _MOST_MATCHES)
+            if os.path.realpath(match) != os.path.normpath(match)
+        )
     return [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder in folders]
 
 

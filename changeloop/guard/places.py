@@ -81,7 +81,9 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
         return by_rule("needs-change", path)
     if worktrees:
         return _by_project_rules(situation, path, root, whole=whole)
-    if whole and (path == root or any(reaches(path, place, from_above=True) for place in (situation.home, situation.sandboxes))):
+    if whole and (
+        path == root or any(reaches(path, place, from_above=True) for place in (situation.home, situation.sandboxes))
+    ):
         return _outside(situation, path)
     if whole and zone == "temporary" and path in (f"{root}/*", f"{root}/{SOME_NAME}"):
         return by_rule("shared-temporary", path)
@@ -89,12 +91,16 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
 
 
 def _on_own_files(situation: Situation, path: str, worktrees: list[str], *, whole: bool) -> Verdict | None:
-    if any(reaches(path, place, from_above=whole) for place in (*situation.state, *(f"{root}/.git" for root in worktrees))):
+    if any(
+        reaches(path, place, from_above=whole) for place in (*situation.state, *(f"{root}/.git" for root in worktrees))
+    ):
         return by_rule("state", path)
     if reaches(path, situation.receipts, from_above=whole):
         return by_rule("receipts", path)
     for place in (f"{root}/{file}" for root in worktrees for file in HOOK_FILES):
-        if reaches(path, place, from_above=False) or (whole and reaches(path, place, from_above=True) and os.path.lexists(place)):
+        if reaches(path, place, from_above=False) or (
+            whole and reaches(path, place, from_above=True) and os.path.lexists(place)
+        ):
             return by_rule("hooks", path)
     return None
 
@@ -118,7 +124,9 @@ def _is_protected(patterns: list[str], root: str, relative: str, *, whole: bool)
     from changeloop.contract.patterns import select
 
     searches = [relative, f"{relative}/**"] if whole else [relative]
-    present = (match for search in searches for match in iglob(search, root_dir=root, recursive=True, include_hidden=True))
+    present = (
+        match for search in searches for match in iglob(search, root_dir=root, recursive=True, include_hidden=True)
+    )
     return bool(select(patterns, [relative, *islice(present, 5000)]))
 
 
@@ -146,4 +154,6 @@ def _zone(situation: Situation, path: str) -> tuple[str, str]:
         *(("outside", folder) for folder in (situation.sandboxes, situation.home, "/")),
         *(("temporary", folder) for folder in situation.temporary),
     ]
-    return max((zone for zone in zones if within(path, zone[1])), key=lambda zone: len(zone[1]), default=("outside", "/"))
+    return max(
+        (zone for zone in zones if within(path, zone[1])), key=lambda zone: len(zone[1]), default=("outside", "/")
+    )

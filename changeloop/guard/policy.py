@@ -4,7 +4,19 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from changeloop.guard import places
-from changeloop.guard.effects import COMMAND, DELETE, MENTION, MOVE_REF, READ, RUN, SEARCH, WRITE, Effect, PastLimit, shown
+from changeloop.guard.effects import (
+    COMMAND,
+    DELETE,
+    MENTION,
+    MOVE_REF,
+    READ,
+    RUN,
+    SEARCH,
+    WRITE,
+    Effect,
+    PastLimit,
+    shown,
+)
 from changeloop.guard.situation import Situation
 from changeloop.guard.verdicts import ASK, DENY, Verdict, by_rule, gravest
 
@@ -12,6 +24,10 @@ _READING = (READ, SEARCH, MENTION)
 
 
 def judge_command(command: str, situation: Situation) -> Verdict:
+    return judge(effects_of(command, situation), situation)
+
+
+def effects_of(command: str, situation: Situation) -> list[Effect]:
     from changeloop.guard.scope import Scope
     from changeloop.guard.shell import Shell
 
@@ -19,10 +35,10 @@ def judge_command(command: str, situation: Situation) -> Verdict:
     try:
         Shell(scope).run_script(command)
     except PastLimit as limit:
-        return by_rule("too-large", str(limit))
+        return [Effect("too-large", str(limit))]
     except (RecursionError, MemoryError):
-        return by_rule("too-large", "it is nested too deeply")
-    return judge(scope.trace.effects, situation)
+        return [Effect("too-large", "it is nested too deeply")]
+    return list(scope.trace.effects)
 
 
 def judge(effects: Iterable[Effect], situation: Situation) -> Verdict:
@@ -63,4 +79,6 @@ def _by_project_rules(command: str, situation: Situation) -> Iterator[Verdict]:
         for rule in situation.rules[verdict]:
             pattern = " ".join(rule["command"].split()).replace("[", "[[]").replace("?", "[?]")
             if fnmatchcase(f"{command} ", f"{pattern} *"):
-                yield Verdict(verdict, "project-rule", f"changeloop.yaml has a rule on `{shown(rule['command'])}`.", rule["why"])
+                yield Verdict(
+                    verdict, "project-rule", f"changeloop.yaml has a rule on `{shown(rule['command'])}`.", rule["why"]
+                )

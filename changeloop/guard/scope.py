@@ -37,8 +37,16 @@ class Scope:
 
     @classmethod
     def starting_in(cls, folder: str, home: str, temporary: str) -> "Scope":
-        variables = {"PWD": folder, "HOME": home, "TMPDIR": temporary, "SHELL": "sh", "XDG_STATE_HOME": f"{home}/.local/state"}
-        variables |= dict.fromkeys(_HARMLESS, SOME_NAME) | {name: f"{home}/{path}" for name, path in _BELOW_HOME.items()}
+        variables = {
+            "PWD": folder,
+            "HOME": home,
+            "TMPDIR": temporary,
+            "SHELL": "sh",
+            "XDG_STATE_HOME": f"{home}/.local/state",
+        }
+        variables |= dict.fromkeys(_HARMLESS, SOME_NAME) | {
+            name: f"{home}/{path}" for name, path in _BELOW_HOME.items()
+        }
         # The folder is kept apart from $PWD, which a script can set to anything.
         return cls(Trace(), variables | {".": folder}, {})
 

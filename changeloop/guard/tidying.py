@@ -18,7 +18,25 @@ APOSTROPHE = "\ufdd4"  # a `'` inside single quotes
 
 _CODE = re.compile(r"""[^\s\\'"`$<>|&;()]+|[ \t]+|\\.|<<[<-]?|<>|\|\||\$[('{]?|.""", re.DOTALL)
 _QUOTED = re.compile(r"""[^\\'"`$}]+|\\.|\$[({]?|.""", re.DOTALL)
-_BEFORE_A_COMMAND = {"", "\n", ";", "&", "|", "||", "(", ")", "{", "!", "if", "then", "elif", "else", "do", "while", "until"}
+_BEFORE_A_COMMAND = {
+    "",
+    "\n",
+    ";",
+    "&",
+    "|",
+    "||",
+    "(",
+    ")",
+    "{",
+    "!",
+    "if",
+    "then",
+    "elif",
+    "else",
+    "do",
+    "while",
+    "until",
+}
 
 
 def tidied(script: str) -> tuple[str, int]:
@@ -79,7 +97,7 @@ class _Reader:
                 self._count()
                 rewritten = self._redirection(token, level) if token[0] == "<" else self._piece(token)
                 level.follow(token)
-                level.out.append(rewritten)
+                level.out.append(rewritten + self._case_pattern(level))
                 if level.parentheses > DEEPEST:
                     raise PastLimit(f"it is nested more than {DEEPEST} deep")
         self.depth -= 1
@@ -122,6 +140,16 @@ class _Reader:
             return "\\$"
         # Escaped blanks and line starts confuse the grammar, and quotes mean the same.
         return f"'{token[1:].replace(chr(39), APOSTROPHE)}'" if token[0] == "\\" else token
+
+    def _case_pattern(self, level: _Level) -> str:
+        """The grammar fails on many patterns, and one without a substitution does nothing."""
+        if level.cases <= 0 or not (level.last == "in" or self.text.endswith(";;", 0, self.at)):
+            return ""
+        pattern = r"""\s*+(?!esac\b)\(?(?:[^()'"`$\\\n;#]|\\.|'[^']*+'|"[^"$`]*+")++\)"""
+        if not self._take(re.compile(pattern)):
+            return ""
+        level.last = ")"
+        return " any) "
 
     def _redirection(self, token: str, level: _Level) -> str:
         if token == "<" or level.arithmetic_at is not None:

@@ -18,17 +18,35 @@ _FUNCTIONS = table(
         "copy": "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree",
         "move": "shutil.move os.rename os.replace",
         "shell": "os.system os.popen subprocess.getoutput subprocess.getstatusoutput",
-        "run": "subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen pty.spawn",
+        "run": "subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen "
+        "pty.spawn pexpect.spawn pexpect.run",
         "fetch": "urllib.request.urlopen requests.get httpx.get",
-        "send": " ".join(f"{library}.{verb}" for library in ("requests", "httpx") for verb in ("post", "put", "patch", "delete")),
+        "send": " ".join(
+            f"{library}.{verb}" for library in ("requests", "httpx") for verb in ("post", "put", "patch", "delete")
+        ),
         "evaluate": "exec eval",
     }
 )
 _METHODS = table(
-    {"delete": "unlink rmdir", "write": "write_text write_bytes touch mkdir chmod", "read": "read_text read_bytes", "open": "open", "move": "rename"}
+    {
+        "delete": "unlink rmdir",
+        "write": "write_text write_bytes touch mkdir chmod",
+        "read": "read_text read_bytes",
+        "open": "open",
+        "move": "rename",
+    }
 )
 _PATH_MAKERS = ("pathlib.Path", "pathlib.PurePath", "os.path.join")
-_UNCHANGED = ("str", "sorted", "list", "compile", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath")
+_UNCHANGED = (
+    "str",
+    "sorted",
+    "list",
+    "compile",
+    "os.fspath",
+    "os.path.abspath",
+    "os.path.realpath",
+    "os.path.normpath",
+)
 _TEMPORARY = ("tempfile.mkdtemp", "tempfile.TemporaryDirectory", "tempfile.mktemp", "tempfile.NamedTemporaryFile")
 _LONGEST = 10_000
 
@@ -36,7 +54,11 @@ _LONGEST = 10_000
 def follow(call: Call, code: str, arguments: Sequence[str]) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.replace("\0", "").translate({ord(UNKNOWN): "_unknown_", ord(SOME_NAME): "_name_", ord(DOWNLOADED): "_unknown_"}))
+            tree = ast.parse(
+                code.replace("\0", "").translate(
+                    {ord(UNKNOWN): "_unknown_", ord(SOME_NAME): "_name_", ord(DOWNLOADED): "_unknown_"}
+                )
+            )
     except (SyntaxError, ValueError):
         return  # Python would run none of it
     call.move_to(".")
@@ -91,7 +113,11 @@ class _Reader:
     _generatorexp = _listcomp
 
     def _constant(self, node: ast.Constant) -> str:
-        return node.value.replace("_unknown_", UNKNOWN).replace("_name_", SOME_NAME) if isinstance(node.value, str) else SOME_NAME
+        return (
+            node.value.replace("_unknown_", UNKNOWN).replace("_name_", SOME_NAME)
+            if isinstance(node.value, str)
+            else SOME_NAME
+        )
 
     def _name(self, node: ast.Name) -> str:
         return self.values.get(self._dotted(node), UNKNOWN)
@@ -122,7 +148,11 @@ class _Reader:
         if self._dotted(node.value) == "os.environ":
             return self.call.scope.value(index)
         position = node.slice.value if isinstance(node.slice, ast.Constant) else None
-        return [*owner.split(BREAK)[position:], UNKNOWN][0] if isinstance(position, int) and BREAK in owner else derived_from(owner)
+        return (
+            [*owner.split(BREAK)[position:], UNKNOWN][0]
+            if isinstance(position, int) and BREAK in owner
+            else derived_from(owner)
+        )
 
     def _call(self, node: ast.Call) -> str:
         name = self._dotted(node.func)
@@ -161,7 +191,11 @@ class _Reader:
         if name in ("os.getenv", "os.environ.get"):
             return scope.value(first)
         places = {"pathlib.Path.home": scope.value("HOME"), "pathlib.Path.cwd": scope.folder, "os.getcwd": scope.folder}
-        places |= {"tempfile.gettempdir": scope.value("TMPDIR"), "os.listdir": SOME_NAME, "shlex.split": BREAK.join(first.split())}
+        places |= {
+            "tempfile.gettempdir": scope.value("TMPDIR"),
+            "os.listdir": SOME_NAME,
+            "shlex.split": BREAK.join(first.split()),
+        }
         return f"{scope.value('TMPDIR')}/{SOME_NAME}" if name in _TEMPORARY else places.get(name)
 
     def _method(self, owner: str, method: str, values: list[str]) -> str:
@@ -173,7 +207,11 @@ class _Reader:
             return self._at_home(owner)
         if method == "split" and not values:
             return BREAK.join(owner.split())
-        return owner if method in ("resolve", "absolute", "with_suffix", "with_name", "strip") else derived_from(owner, *values)
+        return (
+            owner
+            if method in ("resolve", "absolute", "with_suffix", "with_name", "strip")
+            else derived_from(owner, *values)
+        )
 
     def _at_home(self, path: str) -> str:
         home = self.call.scope.value("HOME")

@@ -22,6 +22,9 @@ _ACTIONS = table(
         "evaluate": "eval",
     }
 )
+# A regular expression is one token, so that the words in it count for nothing.
+_PATTERN = r"(?:[^/\\\n]|\\.){0,500}+/"
+_REGEX = rf"\bs/{_PATTERN}{_PATTERN}|\bs([#|!])[^\n]{{0,500}}?\1[^\n]{{0,500}}?\1|(?:^|\bm|(?<=[(,=~!])|(?<=if|ss))\s?/(?!/){_PATTERN}"
 _TOKEN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|(?<!\S)(?://|# )[^\n]*|[$\w]+|\S|\n"""
 _HOMES = r"""(?:os|require\(.(?:node:)?os.\))\.homedir\(\)|process\.env\.HOME|\$ENV\{.?HOME.?\}|ENV\[.HOME.\]|Dir\.home|getenv\(.HOME.\)"""
 _FETCHES = ("fetch", "https", "Net", "URI", "LWP")
@@ -30,7 +33,7 @@ _HOME, _TEMPORARY = "_home_", "_temporary_"
 
 def follow(call: Call, code: str, language: str) -> None:
     plain = re.sub(r"os\.tmpdir\(\)", _TEMPORARY, re.sub(_HOMES, _HOME, code))
-    tokens = re.findall(_TOKEN, plain, re.DOTALL)
+    tokens = [found[0] for found in re.finditer(f"{_REGEX}|{_TOKEN}", plain, re.DOTALL)]
     call.scope.trace.spend(len(tokens) // 20)
     names = {_HOME: call.scope.value("HOME"), _TEMPORARY: call.scope.value("TMPDIR"), "__dirname": "."}
     for at, token in enumerate(tokens):
@@ -42,7 +45,9 @@ def follow(call: Call, code: str, language: str) -> None:
         elif action := _action(before, token, language):
             values = _arguments(tokens[at + 1 : at + 60], names)
             if action == "evaluate":
-                values = [DOWNLOADED if DOWNLOADED in call.stdin or set(_FETCHES) & set(tokens) or "://" in code else UNKNOWN]
+                values = [
+                    DOWNLOADED if DOWNLOADED in call.stdin or set(_FETCHES) & set(tokens) or "://" in code else UNKNOWN
+                ]
             _perform(call, action, values, language, tokens[at + 1 : at + 2])
 
 
@@ -83,8 +88,14 @@ def _arguments(tokens: list[str], names: dict[str, str]) -> list[str]:
 
 def _value(tokens: list[str], names: dict[str, str]) -> str:
     joins = "join" in tokens or "resolve" in tokens
-    start = max((at + 1 for at, token in enumerate(tokens) if token in ("join", "resolve", "expand_path", "glob")), default=0)
-    parts = [_text(token, names) if token[0] in "'\"`" else names.get(token, UNKNOWN) for token in tokens[start:] if token not in "()+.,"]
+    start = max(
+        (at + 1 for at, token in enumerate(tokens) if token in ("join", "resolve", "expand_path", "glob")), default=0
+    )
+    parts = [
+        _text(token, names) if token[0] in "'\"`" else names.get(token, UNKNOWN)
+        for token in tokens[start:]
+        if token not in "()+.,"
+    ]
     text = os.path.join("", *parts) if joins else "".join(parts)
     return (names[_HOME] + text[1:] if start and text.startswith("~") else text)[:10_000] or SOME_NAME
 
@@ -92,5 +103,9 @@ def _value(tokens: list[str], names: dict[str, str]) -> str:
 def _text(token: str, names: dict[str, str]) -> str:
     inner = re.sub(r"""\\(['"`\\])""", r"\1", token[1:-1])
     if token[0] != "'":
-        inner = re.sub(r"[$#]\{([^}]*+)\}|\$\w+", lambda found: names.get(found[1] or found[0], names[_HOME] if found[0] == "$HOME" else UNKNOWN), inner)
+        inner = re.sub(
+            r"[$#]\{([^}]*+)\}|\$\w+",
+            lambda found: names.get(found[1] or found[0], names[_HOME] if found[0] == "$HOME" else UNKNOWN),
+            inner,
+        )
     return inner.replace(_HOME, names[_HOME])

@@ -13,7 +13,19 @@ if TYPE_CHECKING:
 Program = Callable[[Call], str | None]
 
 # The commonest first: a module is loaded only when those before it do not know the program.
-_MODULES = ("builtins", "readers", "files", "git", "wrappers", "interpreters", "own", "network", "archives", "machine", "outward")
+_MODULES = (
+    "builtins",
+    "readers",
+    "files",
+    "git",
+    "wrappers",
+    "interpreters",
+    "own",
+    "network",
+    "archives",
+    "machine",
+    "outward",
+)
 
 
 def run(shell: "Shell", words: Sequence[str]) -> str:

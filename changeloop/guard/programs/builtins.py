@@ -37,7 +37,9 @@ def printf(call: Call) -> str:
     slots = len(pieces) - 1
     rounds = [values[start : start + slots] for start in range(0, len(values), slots)] if slots and values else [[]]
     call.scope.trace.spend(len(rounds) * len(template) // 100)
-    text = "".join(piece + value for filled in rounds for piece, value in zip(pieces, filled + [""] * len(pieces), strict=False))
+    text = "".join(
+        piece + value for filled in rounds for piece, value in zip(pieces, filled + [""] * len(pieces), strict=False)
+    )
     if name := options.value("-v"):
         call.scope.assign(name, text)
         return ""
@@ -140,6 +142,9 @@ PROGRAMS: dict[str, Program] = {
     "mktemp": mktemp,
     **named("which whereis", which),
     **named("date whoami id hostname uname nproc seq uuidgen arch expr", prints_a_name),
-    **named(": true false test [ exit return break continue sleep wait shopt ulimit umask hash alias unalias", prints_nothing),
+    **named(
+        ": true false test [ exit return break continue sleep wait shopt ulimit umask hash alias unalias",
+        prints_nothing,
+    ),
     **named("ssh-agent pyenv rbenv nodenv fnm direnv mise opam conda mamba micromamba", sets_the_environment),
 }

@@ -65,14 +65,18 @@ def ln(call: Call) -> str:
         place = os.path.normpath(call.scope.path(link))
         call.deletes([link]) if os.path.islink(place) else call.writes([link])
         from_link = options.has("-s --symbolic") and not options.has("-r") and not is_unknown(target[:1])
-        call.scope.trace.links[place] = os.path.join(os.path.dirname(place), target) if from_link else call.scope.path(target)
+        call.scope.trace.links[place] = (
+            os.path.join(os.path.dirname(place), target) if from_link else call.scope.path(target)
+        )
         if not options.has("-s --symbolic"):
             call.writes([target])  # a hard link leaves no trail for a later command
     return ""
 
 
 def changes_mode(call: Call) -> str:
-    flags = [word for word in call.arguments if word.startswith("--") or (word[:1] == "-" and not word.strip("-RvfcHLPh"))]
+    flags = [
+        word for word in call.arguments if word.startswith("--") or (word[:1] == "-" and not word.strip("-RvfcHLPh"))
+    ]
     operands = [word for word in call.arguments if word not in flags]
     has_mode = not any(flag.startswith("--reference") for flag in flags)
     call.writes(operands[has_mode:])
@@ -119,7 +123,9 @@ def _pairs(call: Call, options: Options, *, into_folder: bool = True) -> list[tu
     """Each source, with the path that it gets."""
     folder = options.value("-t --target-directory")
     *sources, last = [*options.operands, folder] if folder else options.operands or [""]
-    is_folder = folder or len(sources) > 1 or last.endswith("/") or (into_folder and os.path.isdir(call.scope.path(last)))
+    is_folder = (
+        folder or len(sources) > 1 or last.endswith("/") or (into_folder and os.path.isdir(call.scope.path(last)))
+    )
     return [(source, os.path.join(last, _name_of(source)) if is_folder else last) for source in sources]
 
 

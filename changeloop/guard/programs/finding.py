@@ -60,4 +60,6 @@ def _until_end(words: Iterator[str]) -> Iterator[str]:
 
 
 def _run_on(call: Call, command: Sequence[str], found: Sequence[str]) -> str:
-    return "".join([programs.run(call.shell.subshell(), [word.replace("{}", path) for word in command]) for path in found])
+    return "".join(
+        [programs.run(call.shell.subshell(), [word.replace("{}", path) for word in command]) for path in found]
+    )

@@ -35,11 +35,21 @@ def git(call: Call) -> str | None:
     for setting in options.values("-c"):
         name, _, value = setting.partition("=")
         if name == f"alias.{verb}":
-            return call.shell.subshell().run_script(" ".join([value[1:] if value[:1] == "!" else f"git {value}", *rest]))
+            return call.shell.subshell().run_script(
+                " ".join([value[1:] if value[:1] == "!" else f"git {value}", *rest])
+            )
     if is_unknown(verb):
         call.flag("unknown-command")
     own = Options(rest, "-m -F -o -b -B -c -C -e --message --file --output --exclude" if verb != "branch" else "")
-    call.writes(own.values("--output" if verb in ("diff", "log", "show") else "-o --output" if verb in ("archive", "format-patch") else ""))
+    call.writes(
+        own.values(
+            "--output"
+            if verb in ("diff", "log", "show")
+            else "-o --output"
+            if verb in ("archive", "format-patch")
+            else ""
+        )
+    )
     if _only_reads(verb, own):
         call.only_reads = True
         call.reads(own.operands if own.has("--no-index") else [])
@@ -47,14 +57,19 @@ def git(call: Call) -> str | None:
     if verb in _VERBS:
         _VERBS[verb](call, rest)
     if verb not in ("push", "clone", "init", "fetch", "config", "archive"):
-        elsewhere = [*options.values("--git-dir --work-tree"), *filter(None, map(call.scope.variables.get, ("GIT_DIR", "GIT_WORK_TREE")))]
+        elsewhere = [
+            *options.values("--git-dir --work-tree"),
+            *filter(None, map(call.scope.variables.get, ("GIT_DIR", "GIT_WORK_TREE"))),
+        ]
         call.writes(os.path.join(folder.removesuffix(".git"), SOME_NAME) for folder in elsewhere or ["."])
     return ""
 
 
 def _only_reads(verb: str, options: Options) -> bool:
     if verb in ("branch", "tag"):
-        return not options.has("-d -D --delete") and (not options.operands or options.has(_LISTS_REFS if verb == "branch" else "-l -n --list"))
+        return not options.has("-d -D --delete") and (
+            not options.operands or options.has(_LISTS_REFS if verb == "branch" else "-l -n --list")
+        )
     if verb in ("clean", "push"):
         return options.has("-n --dry-run")
     if verb == "apply":
@@ -77,7 +92,9 @@ def _printed(call: Call, verb: str, options: Options) -> str | None:
 def _push(call: Call, arguments: list[str]) -> None:
     options = Options(arguments, "-o --push-option --repo --receive-pack")
     refspecs = options.operands[1:]
-    deleted = [ref.lstrip(":").removeprefix("refs/heads/") for ref in refspecs if options.has("-d --delete") or ref[:1] == ":"]
+    deleted = [
+        ref.lstrip(":").removeprefix("refs/heads/") for ref in refspecs if options.has("-d --delete") or ref[:1] == ":"
+    ]
     forced = options.has("-f --force --force-with-lease --mirror") or any(ref.startswith("+") for ref in refspecs)
     call.flag("force-push" if forced or set(deleted) & set(_SHARED_BRANCHES) else "outward")
     if options.operand(0) == ".":
@@ -116,7 +133,14 @@ def _worktree(call: Call, arguments: list[str]) -> None:
 
 def _branch(call: Call, arguments: list[str]) -> None:
     options = Options(arguments)
-    _moves(call, options.operands if options.has("-d -D -m -M --delete --move") else options.operands[:1] if options.has("-f --force") else [])
+    _moves(
+        call,
+        options.operands
+        if options.has("-d -D -m -M --delete --move")
+        else options.operands[:1]
+        if options.has("-f --force")
+        else [],
+    )
 
 
 def _update_ref(call: Call, arguments: list[str]) -> None:
@@ -142,7 +166,9 @@ def _removes(call: Call, arguments: list[str]) -> None:
 def _runs(call: Call, arguments: list[str]) -> None:
     """`rebase --exec`, `bisect run` and `submodule foreach`."""
     options = Options(arguments, "-x --exec", stop_at_operand=arguments[:1] in (["run"], ["foreach"]))
-    for script in options.values("-x --exec") + ([" ".join(options.operands[1:])] if options.operand(0) == "foreach" else []):
+    for script in options.values("-x --exec") + (
+        [" ".join(options.operands[1:])] if options.operand(0) == "foreach" else []
+    ):
         call.shell.subshell().run_script(script.removeprefix("--recursive "))
     if options.operand(0) == "run":
         programs.run(call.shell.subshell(), options.operands[1:])

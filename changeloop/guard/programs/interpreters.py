@@ -43,12 +43,14 @@ def shell(call: Call) -> str | None:
 def source(call: Call) -> str | None:
     file = call.options(stop_at_operand=True).operand(0)
     script = _source(call, file)
-    # `source <(tool completion bash)` and `source "$VENV/bin/activate"` are how a shell is set up.
-    return call.shell.run_script(script) if script and script != UNKNOWN else None
+    return call.shell.run_script(script) if script else None
 
 
 def python(call: Call) -> str | None:
-    at = next((at for at, word in enumerate(call.arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm"), len(call.arguments))
+    at = next(
+        (at for at, word in enumerate(call.arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm"),
+        len(call.arguments),
+    )
     options = Options(call.arguments[: at + 2], "-c -m -W -X", stop_at_operand=True)
     rest = call.arguments[at + 2 :]
     if module := options.value("-m"):
@@ -86,6 +88,15 @@ def other_language(call: Call) -> str | None:
     return None
 
 
+def expect(call: Call) -> None:
+    """It gives a program a terminal, and so could pass for a person."""
+    options = call.options("-c -f")
+    script = "\n".join(options.values("-c")) or _source(call, options.value("-f") or options.operand(0))
+    for statement in script.replace(";", "\n").splitlines():
+        if statement.split()[:1] in (["spawn"], ["exec"]):
+            call.shell.subshell("").run_script(" ".join(statement.split()[1:]))
+
+
 def powershell(call: Call) -> None:
     """A language that the guard does not read."""
     call.flag("remote-code" if call.unknown_output == DOWNLOADED else "unknown-command")
@@ -113,7 +124,7 @@ def _source(call: Call, file: str) -> str:
 
         call.mentions([file])
         note_task(call, file.rpartition("/")[2])
-    return UNKNOWN if file == UNKNOWN and call.name not in ("source", ".") else content or ""
+    return UNKNOWN if file == UNKNOWN else content or ""
 
 
 def _can_be_read(call: Call, code: str) -> bool:
@@ -129,5 +140,6 @@ PROGRAMS: dict[str, Program] = {
     **named("source .", source),
     **named("python pypy py ipython", python),
     **dict.fromkeys([*_LANGUAGES, *_ALIASES], other_language),
+    "expect": expect,
     **named("pwsh powershell", powershell),
 }

@@ -36,7 +36,9 @@ def administers(call: Call) -> str | None:
         return ""
     if call.name == "systemctl" and options.operand(0) in _POWER:
         call.flag("wreck")
-    elif call.name == "pacman" and any(word.startswith(("-S", "-R", "-U")) and "s" not in word[2:3] for word in call.arguments):
+    elif call.name == "pacman" and any(
+        word.startswith(("-S", "-R", "-U")) and "s" not in word[2:3] for word in call.arguments
+    ):
         call.flag("machine")
     elif call.arguments and not options.has(_QUERY_FLAGS) and not set(options.operands[:2]) & set(_QUERIES.split()):
         call.flag("machine")
@@ -89,7 +91,10 @@ def uses_a_key(call: Call) -> None:
 
 
 PROGRAMS: dict[str, Program] = {
-    **named("shutdown reboot poweroff halt init telinit userdel deluser groupdel lvremove vgremove pvremove killall5", wrecks),
+    **named(
+        "shutdown reboot poweroff halt init telinit userdel deluser groupdel lvremove vgremove pvremove killall5",
+        wrecks,
+    ),
     **named("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted", formats),
     **named("diskutil zfs zpool cryptsetup btrfs", manages_volumes),
     **named(

@@ -7,7 +7,9 @@ from changeloop.guard.effects import DOWNLOADED, SOME_NAME, is_unknown
 from changeloop.guard.programs import Program, named
 from changeloop.guard.programs.files import read_for_copy
 
-_CURL_SENDS = "-d -F -T --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string --upload-file"
+_CURL_SENDS = (
+    "-d -F -T --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string --upload-file"
+)
 _CURL_VALUED = (
     f"{_CURL_SENDS} -o -X -H -u -A -e -b -c -D -m -w -x -K -E -r -C --output --output-dir --request --header --user --url "
     "--user-agent --cookie --cookie-jar --dump-header --max-time --connect-timeout --retry --retry-delay --write-out "
@@ -30,19 +32,32 @@ def curl(call: Call) -> str:
     urls = options.operands + options.values("--url")
     sent = options.values(_CURL_SENDS)
     named_files = [value.replace("=<", "=@").partition("@")[2].partition(";")[0] for value in sent if "{" not in value]
-    call.reads([*named_files, *options.values("-T --upload-file"), *(url[7:] for url in urls if url.startswith("file://"))])
+    call.reads(
+        [*named_files, *options.values("-T --upload-file"), *(url[7:] for url in urls if url.startswith("file://"))]
+    )
     method = options.value("-X --request", "POST" if sent and not options.has("-G --get") else "GET")
     call.writes(options.values("-c -D --cookie-jar --dump-header"))
-    saved = options.values("-o --output") + ([_file_name(url) for url in urls] if options.has("-O --remote-name --remote-name-all") else [])
-    return _fetched(call, urls, method, [file if file == "-" else os.path.join(options.value("--output-dir"), file) for file in saved])
+    saved = options.values("-o --output") + (
+        [_file_name(url) for url in urls] if options.has("-O --remote-name --remote-name-all") else []
+    )
+    return _fetched(
+        call,
+        urls,
+        method,
+        [file if file == "-" else os.path.join(options.value("--output-dir"), file) for file in saved],
+    )
 
 
 def wget(call: Call) -> str:
-    options = call.options(f"{_WGET_SENDS} -O -P -o -a -T -t -U -i --output-document --directory-prefix --method --header")
+    options = call.options(
+        f"{_WGET_SENDS} -O -P -o -a -T -t -U -i --output-document --directory-prefix --method --header"
+    )
     call.reads(options.values("--post-file --body-file"))
     call.writes(options.values("-o -a"))
     folder = options.value("-P --directory-prefix")
-    saved = options.values("-O --output-document") or [os.path.join(folder, _file_name(url)) for url in options.operands]
+    saved = options.values("-O --output-document") or [
+        os.path.join(folder, _file_name(url)) for url in options.operands
+    ]
     method = options.value("--method", "POST" if options.has(_WGET_SENDS) else "GET")
     return _fetched(call, options.operands, method, [] if options.has("--spider") else saved)
 
@@ -53,7 +68,9 @@ def httpie(call: Call) -> str:
     url, *items = options.operands[explicit:] or [""]
     call.reads(item.partition("@")[2] for item in items if "@" in item)
     sends = call.shell.stdin is not None or any(("=" in item and "==" not in item) or "@" in item for item in items)
-    return _fetched(call, [url], options.operand(0) if explicit else "POST" if sends else "GET", options.values("-o --output"))
+    return _fetched(
+        call, [url], options.operand(0) if explicit else "POST" if sends else "GET", options.values("-o --output")
+    )
 
 
 def ssh(call: Call) -> str:
@@ -64,7 +81,11 @@ def ssh(call: Call) -> str:
 
 
 def remote_copy(call: Call) -> None:
-    valued = "-e -f --rsh --exclude --include --filter --exclude-from --files-from --chmod" if call.name == "rsync" else "-i -P -o -F -J -l"
+    valued = (
+        "-e -f --rsh --exclude --include --filter --exclude-from --files-from --chmod"
+        if call.name == "rsync"
+        else "-i -P -o -F -J -l"
+    )
     options = call.options(valued)
     if len(options.operands) < 2 or options.has("-n --dry-run --list-only"):
         return

@@ -16,14 +16,20 @@ _LOCAL = (
     "init fmt lint template build dev test synth package dependency completion kustomize clone checkout download "
     "pull console local serve emulators types gen generate doctor port-forward proxy browse"
 )
-_CHANGING = "create delete apply deploy destroy rm remove set update edit put push publish run exec merge close upload add"
-_VALUED = "-n -R -f -o -l -c -a -g -p --namespace --context --profile --region --project --repo --kubeconfig --output --app"
+_CHANGING = (
+    "create delete apply deploy destroy rm remove set update edit put push publish run exec merge close upload add"
+)
+_VALUED = (
+    "-n -R -f -o -l -c -a -g -p --namespace --context --profile --region --project --repo --kubeconfig --output --app"
+)
 _DRY = "--dry-run --dryrun --help -h --check --syntax-check --list-hosts --list-tasks --version"
 _SHOWS_SECRETS = (
     r"\bauth token|--show-token|print-(access|identity)-token|get-access-token|export-credentials|get-secret-value|"
     r"configure get \S*(secret|token)|config view.* --raw|get secrets?\b.*(-o|--output)|auth:token|versions access|^vault (kv get|read)"
 )
-_STATEMENTS = r"(?i)\b(drop|truncate|delete|update|insert|alter|create|grant|flushall|flushdb|del|set|dropDatabase|deleteMany)\b"
+_STATEMENTS = (
+    r"(?i)\b(drop|truncate|delete|update|insert|alter|create|grant|flushall|flushdb|del|set|dropDatabase|deleteMany)\b"
+)
 
 
 def client(call: Call) -> str:

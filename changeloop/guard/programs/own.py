@@ -10,10 +10,12 @@ _READING_BELOW = ("list", "show", "validate", "trace")
 
 
 def cl(call: Call) -> None:
-    options = call.options("-C --why --reason --target --from --out --only --jobs --capability")
+    options = call.options(
+        "-C --why --reason --target --from --out --only --jobs -j --spec --check -m --message --undo"
+    )
     verb, second = options.operand(0), options.operand(1)
     call.writes(options.values("--out"))
-    if options.has("--help -h"):
+    if options.has("--help -h") or (options.has("--dry-run") and verb in ("land", "receipts", "deliver")):
         call.only_reads = True
     elif verb in _DECISIONS or (verb == "freeze" and options.has("--lift")):
         call.flag("decision")
@@ -28,7 +30,9 @@ def cl(call: Call) -> None:
     elif is_unknown(verb):
         call.flag("unknown-command")
     else:
-        call.only_reads = (verb in _READING and not options.has("--fix")) or (verb in ("change", "spec", "receipts") and second in _READING_BELOW)
+        call.only_reads = (verb in _READING and not options.has("--fix")) or (
+            verb in ("change", "spec", "receipts") and second in _READING_BELOW
+        )
 
 
 PROGRAMS: dict[str, Program] = named("cl changeloop", cl)

@@ -44,7 +44,9 @@ def passes_lines(call: Call) -> str:
     """Prints some or all of the lines that it gets, unchanged."""
     options = call.options(_FILTER_VALUED.get(call.name, ""))
     has_output = call.name in ("uniq", "xxd")
-    outputs = options.operands[1:2] if has_output else options.values("-o --output") if call.name in _FILTER_VALUED else []
+    outputs = (
+        options.operands[1:2] if has_output else options.values("-o --output") if call.name in _FILTER_VALUED else []
+    )
     call.writes(outputs)
     call.only_reads = True
     return call.input_from(options.operands[:1] if has_output else options.operands)
@@ -90,7 +92,10 @@ def grep(call: Call) -> str:
         programs.run(call.shell, [preprocessor])
     places = files or (["."] if below else [])
     if options.has("-l -L --files --files-with-matches --files-without-match"):
-        return "".join(f"{os.path.join(place, SOME_NAME) if os.path.isdir(call.scope.path(place)) else place}\n" for place in places)
+        return "".join(
+            f"{os.path.join(place, SOME_NAME) if os.path.isdir(call.scope.path(place)) else place}\n"
+            for place in places
+        )
     if options.has("-c -q --count --quiet"):
         return SOME_NAME
     call.reads(places, below=below)
@@ -158,7 +163,10 @@ PROGRAMS: dict[str, Program] = {
     ),
     **named("ls dir eza", ls),
     **named("cat tac head tail less more bat sort uniq shuf", passes_lines),
-    **named("cut paste nl rev fold fmt column od xxd hexdump strings iconv comm join expand zcat bzcat xzcat base32", transforms),
+    **named(
+        "cut paste nl rev fold fmt column od xxd hexdump strings iconv comm join expand zcat bzcat xzcat base32",
+        transforms,
+    ),
     **named("diff cmp sdiff colordiff", compares),
     "tr": tr,
     "base64": base64,

@@ -22,11 +22,57 @@ _PUBLISHING = {
     "goreleaser": "release",
 }
 _ALWAYS_PUBLISH = ("semantic-release", "release-it", "gh-pages", "np")
-_TASK_RUNNERS = ("make", "gmake", "just", "task", "rake", "invoke", "gradle", "gradlew", "npm", "pnpm", "yarn", "bun", "turbo", "nx")
-_BUILDERS = ("make", "gmake", "ninja", "just", "npm", "pnpm", "yarn", "bun", "cargo", "go", "mvn", "gradle", "gradlew", "uv", "poetry")
-_BUILDS_BY_WRITING = ("install", "i", "ci", "add", "remove", "uninstall", "update", "sync", "clean", "distclean", "build", "fmt")
+_TASK_RUNNERS = (
+    "make",
+    "gmake",
+    "just",
+    "task",
+    "rake",
+    "invoke",
+    "gradle",
+    "gradlew",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "turbo",
+    "nx",
+)
+_BUILDERS = (
+    "make",
+    "gmake",
+    "ninja",
+    "just",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "cargo",
+    "go",
+    "mvn",
+    "gradle",
+    "gradlew",
+    "uv",
+    "poetry",
+)
+_BUILDS_BY_WRITING = (
+    "install",
+    "i",
+    "ci",
+    "add",
+    "remove",
+    "uninstall",
+    "update",
+    "sync",
+    "clean",
+    "distclean",
+    "build",
+    "fmt",
+)
 _FORMATTERS = ("black", "isort", "rustfmt", "autopep8")
-_OUTPUTS = "-o -out --output --out --outfile --out-file --outdir --outDir --out-dir --output-dir --output-file --target-dir"
+_OUTPUTS = (
+    "-o -out --output --out --outfile --out-file --outdir --outDir --out-dir --output-dir --output-file --target-dir"
+)
 _FOLDERS = "-C --prefix --directory --cwd --dir"
 _DRY = "--dry-run --dryrun --help -h --snapshot"
 
@@ -39,7 +85,9 @@ def any_tool(call: Call) -> str | None:
     if call.name in _BUILDERS:
         _note_build(call, options)
     if call.name in _FORMATTERS or options.has("--write --fix --in-place") or call.arguments[:1] == ["format"]:
-        call.writes([] if options.has("--check --diff") else [word for word in options.operands if not is_unknown(word)])
+        call.writes(
+            [] if options.has("--check --diff") else [word for word in options.operands if not is_unknown(word)]
+        )
     if call.name in ("venv", "virtualenv") or call.arguments[:1] == ["venv"]:
         call.writes(options.operands[-1:])
     if _installs_for_all(call, options):
@@ -55,7 +103,9 @@ def note_task(call: Call, name: str) -> None:
     """A script or target that calls itself `deploy` is taken at its word."""
     words = name.rpartition(".")[0] or name
     first = words.replace(":", "-").replace("_", "-").partition("-")[0]
-    is_task = first in ("deploy", "publish") or (first == "release" and words == first and call.name not in ("make", "gmake"))
+    is_task = first in ("deploy", "publish") or (
+        first == "release" and words == first and call.name not in ("make", "gmake")
+    )
     if is_task and not call.options().has(f"{_DRY} -n"):
         call.flag("outward")
 
@@ -79,5 +129,11 @@ def _publishes(call: Call, options: Options) -> bool:
     if options.has(_DRY) or {"ls", "list"} & set(options.operands[1:2]):
         return False
     verbs = next((verbs.split() for names, verbs in _PUBLISHING.items() if call.name in names.split()), [])
-    leading = options.operands[: 4 if call.name.startswith("mvn") else 2 if options.operand(0) in ("npm", "nuget", "git", "pub", "trunk") else 1]
+    leading = options.operands[
+        : 4
+        if call.name.startswith("mvn")
+        else 2
+        if options.operand(0) in ("npm", "nuget", "git", "pub", "trunk")
+        else 1
+    ]
     return call.name in _ALWAYS_PUBLISH or any(word in verbs for word in leading)

@@ -69,13 +69,17 @@ def sudo(call: Call) -> str:
 
 def takes_a_script(call: Call) -> str:
     """As `su -c`, `flock -c` and `script -c` do."""
-    options = call.options("-c --command --run" + (" -w -E" if call.name == "flock" else ""), stop_at_operand=call.name == "flock")
+    options = call.options(
+        "-c --command --run" + (" -w -E" if call.name == "flock" else ""), stop_at_operand=call.name == "flock"
+    )
     if call.name in ("su", "runuser", "chroot"):
         call.flag("root")
     rest = Options(options.operands[1:], "-c --command", stop_at_operand=True) if call.name == "flock" else options
     if script := rest.value("-c --command --run"):
         return call.shell.subshell().run_script(script)
-    return programs.run(call.shell, rest.operands if call.name == "flock" else call.arguments[1:] if call.name == "chroot" else [])
+    return programs.run(
+        call.shell, rest.operands if call.name == "flock" else call.arguments[1:] if call.name == "chroot" else []
+    )
 
 
 def takes_scripts(call: Call) -> None:
@@ -85,16 +89,30 @@ def takes_scripts(call: Call) -> None:
         call.shell.subshell().run_script(script)
 
 
+def terminal(call: Call) -> None:
+    """`tmux new COMMAND`, `tmux send-keys TEXT Enter` and `screen COMMAND`."""
+    options = call.options("-s -t -n -c -S -L -x -y")
+    words = [word for word in options.operands[call.name == "tmux" :] if word not in ("Enter", "C-m")]
+    if len(words) == 1:
+        call.shell.subshell("").run_script(words[0])
+    else:
+        programs.run(call.shell.subshell(""), words)
+
+
 def xargs(call: Call) -> str:
     call.only_reads = True
-    options = call.options("-I -n -P -L -d -a -E -s -J --arg-file --delimiter --max-args --max-procs", stop_at_operand=True)
+    options = call.options(
+        "-I -n -P -L -d -a -E -s -J --arg-file --delimiter --max-args --max-procs", stop_at_operand=True
+    )
     text = call.input_from(options.values("-a --arg-file")).replace("\0", "\n")
     mark = options.value("-I -J --replace") or ("{}" if options.has("-i --replace") else "")
     words = options.operands or ["echo"]
     if not mark:
         return programs.run(call.shell.subshell(""), [*words, *text.split()])
     lines = dict.fromkeys(text.splitlines())
-    return "".join([programs.run(call.shell.subshell(""), [word.replace(mark, line) for word in words]) for line in lines])
+    return "".join(
+        [programs.run(call.shell.subshell(""), [word.replace(mark, line) for word in words]) for line in lines]
+    )
 
 
 def parallel(call: Call) -> None:
@@ -112,7 +130,9 @@ def runner(call: Call) -> str | None:
     options = call.options(_RUNNER_VALUED, stop_at_operand=True)
     words = options.operands[options.operand(0) == "tool" :]
     is_direct = call.name in ("npx", "uvx", "bunx", "pnpx")
-    if not is_direct and (not words or words[0] not in _RUN_VERBS or (words[0] == "run" and call.name in _SCRIPT_RUNNERS)):
+    if not is_direct and (
+        not words or words[0] not in _RUN_VERBS or (words[0] == "run" and call.name in _SCRIPT_RUNNERS)
+    ):
         return any_tool(call)
     inner = options if is_direct else Options(words[1:], _RUNNER_VALUED, stop_at_operand=True)
     call.move_to(inner.value("--directory --cwd") or options.value("--directory --cwd --dir -C"))
@@ -142,6 +162,7 @@ PROGRAMS: dict[str, Program] = {
     **named("sudo doas sudoedit pkexec run0", sudo),
     **named("su runuser flock script chroot nix-shell", takes_a_script),
     **named("watch hyperfine concurrently", takes_scripts),
+    **named("tmux screen", terminal),
     "xargs": xargs,
     "parallel": parallel,
     **named("uv uvx poetry pipenv pipx pdm hatch rye pixi npm npx pnpm pnpx yarn bunx bundle", runner),

@@ -1,0 +1,67 @@
+"""What an agent is told when it starts, and when it wants to stop."""
+
+from changeloop.agents import authors
+from changeloop.change import register
+from changeloop.change.register import Change
+from changeloop.change.status import status_of
+from changeloop.guard.situation import Situation
+from changeloop.store import records, work
+from changeloop.store.project import Project
+from changeloop.store.records import Json
+
+_MOST_CHANGES = 5
+_UNPROVEN = ("draft", "building", "stale")
+
+
+def at_start(project: Project, situation: Situation) -> str:
+    changes = _nearest_first(project, situation)
+    lines = ["This project uses changeloop: work in a change's sandbox, and prove the work with `cl prove`."]
+    if situation.frozen is not None:
+        lines.append(f"It is frozen, so you may only read. The reason: {situation.frozen}")
+    for change in changes[:_MOST_CHANGES]:
+        status = status_of(project, change, tolerant=True)
+        lines.append(f"- {change.id} ({status['state']}) in {status['sandbox']}. {_next(status)}")
+    if len(changes) > _MOST_CHANGES:
+        lines.append(f"- and {len(changes) - _MOST_CHANGES} more, which `cl status` lists.")
+    if not changes:
+        lines.append('No change is open. Before you edit, run `cl change new ID --why "..."`.')
+    return "\n".join(lines)
+
+
+def at_stop(project: Project, situation: Situation, session: str) -> str | None:
+    """Why the agent must go on, if it must."""
+    if situation.frozen is not None:
+        return None
+    changes = _nearest_first(project, situation)
+    own = changes[:1] if situation.own else [each for each in changes if authors.may_be_of(project, each.id, session)]
+    for change in own[:_MOST_CHANGES]:
+        status = status_of(project, change, tolerant=True)
+        if _is_for_the_agent(status) and _has_moved(project, status, session):
+            return (
+                f"The change {change.id} in {status['sandbox']} is not proven: it is {status['state']}. {_next(status)} "
+                "If you cannot go on, or the change is not yours, tell the person so and stop."
+            )
+    return None
+
+
+def _nearest_first(project: Project, situation: Situation) -> list[Change]:
+    own = situation.own.change if situation.own else None
+    return sorted(reversed(register.open_changes(project)), key=lambda change: change.id != own)
+
+
+def _next(status: Json) -> str:
+    step = status["next"]
+    return f"Next ({step['owner']}): {step['why']} Run `{step['command']}`." if step else ""
+
+
+def _is_for_the_agent(status: Json) -> bool:
+    is_stuck = any(finding["code"] == "no-progress" for finding in status["findings"])
+    return status["state"] in _UNPROVEN and (status["next"] or {}).get("owner") == "agent" and not is_stuck
+
+
+def _has_moved(project: Project, status: Json, session: str) -> bool:
+    """Whether anything is new since the agent was last sent back. If not, sending it again would only loop."""
+    stand = records.digest(session, status.get("snapshot"), status["state"], status["next"])
+    seen = work.recall(project, status["change"], "sent-back").get("stands", [])
+    work.note(project, status["change"], "sent-back", {"stands": [*seen[-50:], stand]})
+    return stand not in seen

@@ -1,0 +1,147 @@
+"""Each host's hook protocol: how its events read, and how it is answered. An empty answer is silence."""
+
+import os
+
+from changeloop.agents.events import OTHER, START, STOP, TOOL, Event, Unreadable, text
+from changeloop.guard.verdicts import ALLOW, ASK, Verdict
+from changeloop.store.records import Json
+
+
+class Host:
+    """Claude Code's protocol, from which the others depart."""
+
+    events: tuple[tuple[str, str], ...] = (("PreToolUse", TOOL), ("SessionStart", START), ("Stop", STOP))
+    can_ask = True
+    workspace_variable = "CLAUDE_PROJECT_DIR"
+
+    def read(self, event: Json, moment: str | None) -> Event:
+        moment = self.moment_of(event) or moment
+        if moment is None:
+            raise Unreadable("the event has no name")
+        tool, arguments = self.call_of(event) if moment == TOOL else ("", {})
+        if not isinstance(arguments, dict):
+            raise Unreadable("the tool's input is not an object")
+        listed = (
+            event.get("workspace_roots") or event.get("workspacePaths") or [os.environ.get(self.workspace_variable)]
+        )
+        workspaces = [text(folder) for folder in listed if folder]
+        folder = text(event.get("cwd") or next(iter(workspaces), None) or os.getcwd())
+        session = str(event.get("session_id") or event.get("conversation_id") or event.get("conversationId") or "")
+        can_ask = self.can_ask and event.get("hook_event_name") != "preToolUse"  # Cursor asks only about a shell
+        own_folders = tuple(os.path.realpath(os.path.expanduser(path)) for path in self.own_folders(event) if path)
+        return Event(moment, folder, workspaces, session, text(tool), arguments, can_ask, own_folders)
+
+    def moment_of(self, event: Json) -> str | None:
+        if "hook_event_name" not in event:
+            return TOOL if "tool_name" in event else None
+        return dict(self.events).get(text(event["hook_event_name"]), OTHER)
+
+    def call_of(self, event: Json) -> tuple[object, object]:
+        return event.get("tool_name"), event.get("tool_input")
+
+    def own_folders(self, event: Json) -> list[str]:
+        """Where the host has its agent write plans and notes."""
+        transcripts = os.path.dirname(event.get("transcript_path") or "")
+        return ["~/.claude/plans", transcripts and f"{transcripts}/memory"]
+
+    def on_tool(self, verdict: Verdict) -> Json | None:
+        decision = {"permissionDecision": verdict.verdict, "permissionDecisionReason": verdict.message}
+        return None if verdict.verdict == ALLOW else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    def on_start(self, context: str) -> Json | None:
+        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+
+    def on_stop(self, reason: str) -> Json | None:
+        return {"decision": "block", "reason": reason}
+
+    def silence(self) -> Json | None:
+        return None
+
+
+class Codex(Host):
+    can_ask = False  # it would run the command
+    workspace_variable = ""
+
+    def own_folders(self, event: Json) -> list[str]:
+        return []
+
+
+class Gemini(Host):
+    events = (("BeforeTool", TOOL), ("SessionStart", START), ("AfterAgent", STOP))
+    can_ask = False  # its `ask` is undocumented, and overrides a denial by the user's own policy
+    workspace_variable = "GEMINI_PROJECT_DIR"
+
+    def own_folders(self, event: Json) -> list[str]:
+        return ["~/.gemini/tmp"]
+
+    def on_tool(self, verdict: Verdict) -> Json | None:
+        return None if verdict.verdict == ALLOW else {"decision": "deny", "reason": verdict.message}
+
+    def on_stop(self, reason: str) -> Json | None:
+        return {"decision": "deny", "reason": reason}
+
+
+class Cursor(Host):
+    events = (("beforeShellExecution", TOOL), ("preToolUse", TOOL), ("sessionStart", START), ("stop", STOP))
+
+    def moment_of(self, event: Json) -> str | None:
+        return OTHER if event.get("status") in ("aborted", "error") else super().moment_of(event)
+
+    def call_of(self, event: Json) -> tuple[object, object]:
+        is_shell = event.get("hook_event_name") == "beforeShellExecution"
+        return ("Shell", {"command": event.get("command")}) if is_shell else super().call_of(event)
+
+    def own_folders(self, event: Json) -> list[str]:
+        return ["~/.cursor/plans"]
+
+    def on_tool(self, verdict: Verdict) -> Json | None:
+        """Under `failClosed` Cursor takes silence for a failure, so a pass has to be said."""
+        messages = {} if verdict.verdict == ALLOW else dict.fromkeys(("user_message", "agent_message"), verdict.message)
+        return {"permission": verdict.verdict, **messages}
+
+    def on_start(self, context: str) -> Json | None:
+        return {"additional_context": context}
+
+    def on_stop(self, reason: str) -> Json | None:
+        return {"followup_message": reason}
+
+    def silence(self) -> Json | None:
+        return {}
+
+
+class Antigravity(Host):
+    """Its events carry no name, so the installed command says which one it is."""
+
+    workspace_variable = ""
+
+    def moment_of(self, event: Json) -> str | None:
+        return TOOL if "toolCall" in event else None
+
+    def call_of(self, event: Json) -> tuple[object, object]:
+        return event["toolCall"]["name"], event["toolCall"].get("args", {})
+
+    def own_folders(self, event: Json) -> list[str]:
+        return [event.get("artifactDirectoryPath") or ""]
+
+    def on_tool(self, verdict: Verdict) -> Json | None:
+        """Its `allow` leaves the decision to the user's own policy, and its plain `ask` yields to Always Allow."""
+        reason = {} if verdict.verdict == ALLOW else {"reason": verdict.message}
+        return {"decision": "force_ask" if verdict.verdict == ASK else verdict.verdict, **reason}
+
+    def on_start(self, context: str) -> Json | None:
+        return {"injectSteps": [{"ephemeralMessage": context}]}
+
+    def on_stop(self, reason: str) -> Json | None:
+        return {"decision": "continue", "reason": reason}
+
+    def silence(self) -> Json | None:
+        return {}
+
+
+HOSTS: dict[str, Host] = {
+    "claude": Host(),
+    "codex": Codex(),
+    "cursor": Cursor(),
+    "gemini": Gemini(),
+    "antigravity": Antigravity(),
+}

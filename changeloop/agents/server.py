@@ -1,0 +1,104 @@
+"""`cl mcp`: the agent's commands as tools. A person's commands are not among them.
+
+Each tool runs the command in a process of its own, so its JSON is the command line's, and a check can never write
+into the protocol's stream.
+"""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from mcp.server.mcpserver import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+
+from changeloop import __version__
+from changeloop.agents.surroundings import surroundings_of
+from changeloop.guard.policy import judge_command
+from changeloop.guard.verdicts import DENY
+from changeloop.store import records
+from changeloop.store.records import Json
+
+_INSTRUCTIONS = (
+    "Open a change, write its claims and then its code in the sandbox, and prove it. Every answer has `next`: "
+    "when its owner is `human`, stop and tell the person its command."
+)
+
+
+class Tools:
+    def __init__(self, start: Path) -> None:
+        self._start = start
+
+    def status(self, change: str | None = None) -> CallToolResult:
+        """A change's state and next step, or with no change named those of all open ones. Runs no check."""
+        return self._run(["status"], change)
+
+    def tests(self, change: str | None = None, check: str | None = None, match: str | None = None) -> CallToolResult:
+        """The test ids that a claim can name. `match` tries a selector."""
+        return self._run(["tests", *_option("check", check), *_option("match", match)], change)
+
+    def change_show(self, change: str | None = None) -> CallToolResult:
+        """A change's contract, the files it touches, and its state."""
+        return self._run(["change", "show"], change)
+
+    def change_validate(self, change: str | None = None) -> CallToolResult:
+        """Check the contract, and run nothing."""
+        return self._run(["change", "validate"], change)
+
+    def guard_check(self, command: str) -> CallToolResult:
+        """The guard's verdict on a shell command, which is not run."""
+        return self._run(["guard", "check"], command)
+
+    def change_new(
+        self, change: str, why: str, specs: list[str] | None = None, target: str | None = None
+    ) -> CallToolResult:
+        """Open a change: a branch, a sandbox to work in, and a contract. `specs` starts a delta for each capability."""
+        return self._run(
+            ["change", "new", f"--why={why}", *_option("spec", *specs or ()), *_option("target", target)], change
+        )
+
+    def prove(self, change: str | None = None, checks: list[str] | None = None, rerun: bool = False) -> CallToolResult:
+        """Run the checks that are stale, and judge the claims. The work is done when `state` is `proven`."""
+        return self._run(["prove", *_option("check", *checks or ()), *(["--rerun"] if rerun else [])], change)
+
+    def change_sync(self, change: str | None = None) -> CallToolResult:
+        """Merge the target into the sandbox. After resolving a conflict, call it again."""
+        return self._run(["change", "sync"], change)
+
+    def change_amend(self, why: str, change: str | None = None) -> CallToolResult:
+        """Record why an approved contract was edited."""
+        return self._run(["change", "amend", f"--why={why}"], change)
+
+    def _run(self, words: list[str], operand: str | None) -> CallToolResult:
+        arguments = [*words, "--json", *(["--", operand] if operand is not None else [])]
+        # A host may show its hooks no MCP call, and a freeze must hold all the same.
+        verdict = judge_command(shlex.join(["cl", *arguments]), surroundings_of(str(self._start)).situation)
+        if verdict.verdict == DENY:
+            return _result(_failure(verdict.rule, verdict.reason, verdict.way))
+        command = [sys.executable, "-P", "-m", "changeloop", *arguments]
+        done = subprocess.run(command, cwd=self._start, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+        killed = _failure("killed", f"cl ended with code {done.returncode} and no answer.", "Call it again.")
+        return _result(json.loads(done.stdout) if done.stdout else killed)
+
+
+def serve(start: Path) -> None:
+    server, tools = MCPServer("changeloop", instructions=_INSTRUCTIONS, version=__version__), Tools(start)
+    for reading in (tools.status, tools.change_show, tools.change_validate, tools.guard_check):
+        server.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True))
+    for acting in (tools.change_new, tools.prove, tools.tests, tools.change_sync, tools.change_amend):
+        server.add_tool(acting, annotations=ToolAnnotations(destructive_hint=False))
+    server.run()
+
+
+def _option(name: str, *values: str | None) -> list[str]:
+    return [f"--{name}={value}" for value in values if value is not None]
+
+
+def _failure(code: str, message: str, fix: str) -> Json:
+    return {"ok": False, "version": records.FORMAT, "error": {"code": code, "message": message, "fix": fix}}
+
+
+def _result(answer: Json) -> CallToolResult:
+    content = TextContent(type="text", text=json.dumps(answer))
+    return CallToolResult(content=[content], structured_content=answer, is_error=not answer["ok"])
