@@ -42,3 +42,7 @@ def project(empty):
 def quick(empty):
     """The same project with only the grep, for tests that need no test runner."""
     return empty.start(checks={"docs": empty.docs_check})
+
+
+def pytest_addoption(parser):
+    parser.addoption("--steps", type=int, default=60, help="the least number of steps of the state machine")

@@ -31,8 +31,9 @@ def killed(project, when, words, *args):
     strike = f'case "$*" in *"{words}"*) kill -9 0;; esac'
     before, after = (strike if when == moment else ":" for moment in ("before", "after"))
     hook = 'test "$1" != prepared || ! grep -q refs/heads/main || kill -9 0' if when == "hook" else ":"
+    call = f'{real} -c core.hooksPath={project.base}/hooks "$@"; code=$?'
     write(project.base, {
-        "bin/git": f'#!/bin/sh\n{before}\n{real} -c core.hooksPath={project.base}/hooks "$@"; code=$?\n{after}\nexit $code\n',
+        "bin/git": f"#!/bin/sh\n{before}\n{call}\n{after}\nexit $code\n",
         "hooks/reference-transaction": f"#!/bin/sh\n{hook}\n",
     })  # fmt: skip
     for script in (git, project.base / "hooks/reference-transaction"):
