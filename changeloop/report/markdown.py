@@ -36,8 +36,8 @@ def _verdict(evidence: Evidence) -> str:
     sentences = (
         evidence.score,
         evidence.risk and f"Risk: {evidence.risk}{reasons}.",
-        evidence.approval and f"Approved {evidence.approval}.",
-        evidence.acceptance and f"Accepted {evidence.acceptance}.",
+        f"Approved {evidence.approval}." if evidence.approval else "",
+        f"Accepted {evidence.acceptance}." if evidence.acceptance else "",
     )
     return f"**{_plain(state.capitalize())}.** {_plain(' '.join(filter(None, sentences)), 800)}".rstrip()
 

@@ -99,8 +99,8 @@ def _ending(story: Story) -> float:
 
 
 def _weeks(now: float) -> list[_Period]:
-    monday = now - (now - _FIRST_MONDAY) % _WEEK
-    return [_Period(start, start + _WEEK) for back in range(_WEEKS)[::-1] for start in [round(monday) - back * _WEEK]]
+    next_monday = round(now - (now - _FIRST_MONDAY) % _WEEK) + _WEEK
+    return [_Period(start, start + _WEEK) for start in range(next_monday - _WEEKS * _WEEK, next_monday, _WEEK)]
 
 
 def _spread(seconds: Sequence[float]) -> Json:

@@ -63,11 +63,9 @@ def _less(reading: Reading, taken: Sequence[Reading]) -> Reading | None:
     """A session can serve several changes. Each gets what the session has used since the others' imports."""
     if not taken:
         return reading
-    rest = {
-        name: amount and max(0, amount - sum(getattr(part, name) or 0 for part in taken))
-        for name in _AMOUNTS
-        for amount in [getattr(reading, name)]
-    }
+    rest: Json = {name: getattr(reading, name) for name in _AMOUNTS}
+    for name, amount in rest.items():
+        rest[name] = amount and max(0, amount - sum(getattr(part, name) or 0 for part in taken))
     return reading._replace(**rest) if rest["input"] or rest["output"] else None
 
 

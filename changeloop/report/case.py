@@ -1,0 +1,126 @@
+"""Finding what there is to show of a change: in its sandbox, in this clone's records, or in git alone."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from changeloop.change import answer, overlap, register, status
+from changeloop.change.assessment import assess
+from changeloop.change.branches import current_config
+from changeloop.change.position import position_of
+from changeloop.change.register import Change
+from changeloop.contract import kinds
+from changeloop.contract.config import receipts_folder
+from changeloop.errors import Invalid, Refusal
+from changeloop.git import refs, trees
+from changeloop.land import candidate
+from changeloop.proof.bench import Bench
+from changeloop.proof.receipts import Receipts
+from changeloop.report import history
+from changeloop.store import records
+from changeloop.store.project import Project
+from changeloop.store.records import Json
+
+
+class Sides(NamedTuple):
+    old: str | None  # a shallow clone may lack it
+    new: str
+    with_specs: str  # `new`, with the deltas merged into the specs
+    contract: str  # its folder in `new`
+
+
+class Case(NamedTuple):
+    answer: Json
+    sides: Sides | None = None
+    receipts: Receipts | None = None
+    keys: Sequence[str] = ()  # of the runs that compared it with its base
+    lacking: Sequence[str] = ()  # sentences on what is not at hand
+
+
+def case_of(project: Project, change_id: str | None) -> Case:
+    if change_id and not register.find(project, change_id) and (landed := _from_git(project, change_id)):
+        return landed
+    change = register.load(project, change_id)
+    if change.phase == "open" and change.id not in status.being_landed(project):
+        with suppress(Refusal):  # status says what is broken, and the way out
+            return _of_open(project, change)
+    told = status.status_of(project, change)
+    if told["state"] == "archived":
+        return _of_archived(project, change, told)
+    if told["state"] == "abandoned":
+        return _of_abandoned(project, change, told)
+    return Case(told, lacking=["The sandbox cannot be read now, so there is no evidence and no diff."])
+
+
+def _of_open(project: Project, change: Change) -> Case:
+    started, bench = time.time_ns(), Bench(project)
+    position = position_of(project, change)
+    assessment = assess(bench, position)
+    told = answer.describe(bench, assessment)
+    told["why"] = position.contract.why or change.why
+    told["findings"] += map(answer.finding, overlap.findings_of(project, position, started))
+    sides = Sides(position.base.tree, position.tree, position.tree, kinds.contract_folder(change.id))
+    lacking = []
+    try:
+        sides = sides._replace(with_specs=candidate.build(project, position, position.base.tree).tree)
+    except Refusal:
+        lacking.append("The delta specs do not merge, so the spec diff leaves them out. They are in the contract.")
+    return Case(told, sides, bench.receipts(assessment.subject.config), sorted(bench.consulted), lacking)
+
+
+def _of_archived(project: Project, change: Change, told: Json) -> Case:
+    folder = _archive_folder(project, told["commit"], change.id)
+    runs = (event for event in history.events_of(project) if (event.kind, event.change) == ("run", change.id))
+    keys = {(run.text("check"), run.text("purpose")): run.text("key") for run in runs if run.text("purpose")}
+    sides, lacking = _of_commit(project, told["commit"], folder or kinds.contract_folder(change.id))
+    return Case(told, sides, _receipts(project), list(keys.values()), lacking)
+
+
+def _of_abandoned(project: Project, change: Change, told: Json) -> Case:
+    ending = change.ending or {}
+    base = refs.merge_base(project.git, ending["head"], refs.branch_ref(change.target))
+    sides = Sides(base and base.tree, ending["snapshot"], ending["snapshot"], kinds.contract_folder(change.id))
+    lacking = [f"No verdict is kept of an abandoned change. `cl change restore {change.id}` opens it again."]
+    return Case(told, sides, lacking=lacking)
+
+
+def _from_git(project: Project, change_id: str) -> Case | None:
+    head = refs.commit_at(project.git_here, "HEAD")
+    folder = head and _archive_folder(project, head.id, change_id)
+    if not head or not folder:
+        return None
+    path = f"{folder}/proof.json"
+    adding = ("-1", "--format=%H", "--no-patch", "--diff-filter=A", "--diff-merges=first-parent", "--no-show-signature")
+    commit = project.git.run("log", *adding, head.id, "--", f":(literal){path}") or head.id
+    content = trees.read_file(project.git, head.id, path)
+    if content is None:
+        raise Invalid("no-proof", f"{folder} has no proof.json, so cl did not land it.", f"Read `git log -- {folder}`.")
+    proof = records.parse(content, path) | {"state": "archived", "commit": commit, "next": None}
+    sides, lacking = _of_commit(project, commit, folder)
+    lacking.append("It landed from another clone. The verdict is what its proof.json says, and was not checked here.")
+    lacking.append("The ledger's entries and the usage records stay in that clone.")
+    if content != trees.read_file(project.git, commit, path):
+        lacking.append("Its proof.json was edited after it landed.")
+    return Case(proof, sides, _receipts(project), lacking=lacking)
+
+
+def _of_commit(project: Project, commit: str, folder: str) -> tuple[Sides, list[str]]:
+    parent = refs.commit_at(project.git, f"{commit}^")
+    lacking = [] if parent else ["This clone is too shallow for the diff. `git fetch --unshallow` gets the rest."]
+    return Sides(parent and parent.tree, commit, commit, folder), lacking
+
+
+def _archive_folder(project: Project, commit: str, change_id: str) -> str | None:
+    names = [
+        name
+        for name in trees.children(project.git, commit, kinds.ARCHIVE)
+        if change_id in (name, name[len("0000-00-00-") :])
+    ]
+    return f"{kinds.ARCHIVE}/{max(names)}" if names else None
+
+
+def _receipts(project: Project) -> Receipts | None:
+    with suppress(Refusal):
+        return Receipts(receipts_folder(project, current_config(project)))
+    return None

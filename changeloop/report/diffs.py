@@ -1,0 +1,126 @@
+"""A diff of any size, cut down to what a page can hold."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from changeloop.git import trees
+from changeloop.git.process import Git
+from changeloop.report import syntax, words
+from changeloop.report.syntax import Tokens
+
+_MOST_FILES = 100
+_MOST_NAMES = 1000
+_MOST_LINES = 6000
+_MOST_LINES_OF_A_FILE = 800
+_WIDEST_LINE = 400
+_LARGE_IS_BINARY = "core.bigFileThreshold=1m"
+_WORTH_TELLING = {
+    "deleted file": "deleted",
+    "new file mode 100644": "new",
+    "new file mode 100755": "new, executable",
+    "new file mode 120000": "new symbolic link",
+    "new file mode 160000": "new submodule",
+    "new mode 100755": "now executable",
+    "new mode 100644": "no longer executable",
+}
+
+
+class File(NamedTuple):
+    path: str
+    old_path: str
+    added: int | None  # unknown for a binary or large file
+    removed: int | None
+
+
+class Line(NamedTuple):
+    kind: str  # `add`, `del`, `same` or `hunk`
+    number: int | None
+    tokens: Tokens
+
+
+class Shown(NamedTuple):
+    file: File
+    lines: list[Line]
+    notes: list[str]
+
+
+class Diff(NamedTuple):
+    files: list[File]
+    shown: list[Shown]
+
+    @property
+    def named_only(self) -> list[File]:
+        return self.files[len(self.shown) :][:_MOST_NAMES]
+
+    @property
+    def added(self) -> int:
+        return sum(file.added or 0 for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed or 0 for file in self.files)
+
+
+def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> Diff:
+    git = git.using(_LARGE_IS_BINARY)
+    files = [file for file in _files(git, old, new) if wanted(file.path) or wanted(file.old_path)]
+    shown: list[Shown] = []
+    room = _MOST_LINES
+    for file in files[:_MOST_FILES]:
+        if room <= 0:
+            break
+        patch = trees.patch(git, old, new, *(f":(literal){path}" for path in {file.path, file.old_path}))
+        shown.append(_shown(file, patch.split("\n")[:-1]))
+        room -= len(shown[-1].lines)
+    return Diff(files, shown)
+
+
+def _files(git: Git, old: str, new: str) -> Iterator[File]:
+    fields = iter(git.fields("diff-tree", "-r", "-z", "-M", "--numstat", old, new))
+    for row in fields:
+        added, removed, path = row.split("\t", 2)
+        old_path, path = (path, path) if path else (next(fields), next(fields))
+        yield File(path, old_path, *((None, None) if added == "-" else (int(added), int(removed))))
+
+
+def _shown(file: File, patch: list[str]) -> Shown:
+    kept = patch[:_MOST_LINES_OF_A_FILE]
+    notes = ["binary, or larger than 1 MiB"] if file.added is None else []
+    hunks: list[list[str]] = []
+    in_header = True
+    for row in kept:
+        in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
+        if in_header:
+            notes += (note for start, note in _WORTH_TELLING.items() if row.startswith(start))
+        elif row.startswith("@@"):
+            hunks.append([row])
+        elif not row.startswith("\\"):
+            hunks[-1].append(row)
+    if len(patch) > len(kept):
+        notes.append(f"cut: {words.count(len(patch) - len(kept), 'more line')} not shown")
+    if any(len(row) > _WIDEST_LINE for hunk in hunks for row in hunk):
+        notes.append(f"cut: long lines end at {_WIDEST_LINE} characters")
+    return Shown(file, [line for hunk in hunks for line in _lines(file.path, *hunk)], notes)
+
+
+def _lines(path: str, heading: str, *rows: str) -> Iterator[Line]:
+    """Each side is coloured by itself, since only that is a program."""
+    old_number, new_number = map(int, re.findall(r"[-+](\d+)", heading)[:2])
+    old, new = (iter(syntax.coloured(path, [_text(row) for row in rows if row[:1] != sign])) for sign in "+-")
+    if max(old_number, new_number) > 1:
+        yield Line("hunk", None, [("", heading[:_WIDEST_LINE])])
+    for row in rows:
+        if row.startswith("-"):
+            yield Line("del", old_number, next(old))
+        elif row.startswith("+"):
+            yield Line("add", new_number, next(new))
+        else:
+            next(old)
+            yield Line("same", new_number, next(new))
+        old_number += not row.startswith("+")
+        new_number += not row.startswith("-")
+
+
+def _text(row: str) -> str:
+    return words.visible(row[1:_WIDEST_LINE].removesuffix("\r")) + "…" * (len(row) > _WIDEST_LINE)
