@@ -38,15 +38,15 @@ def at_stop(project: Project, situation: Situation, session: str) -> str | None:
         status = status_of(project, change, tolerant=True)
         if _is_for_the_agent(status) and _has_moved(project, status, session):
             return (
-                f"The change {change.id} in {status['sandbox']} is not proven: it is {status['state']}. {_next(status)} "
-                "If you cannot go on, or the change is not yours, tell the person so and stop."
+                f"The change {change.id} in {status['sandbox']} is not proven: it is {status['state']}. "
+                f"{_next(status)} If you cannot go on, or the change is not yours, tell the person so and stop."
             )
     return None
 
 
 def _nearest_first(project: Project, situation: Situation) -> list[Change]:
     own = situation.own.change if situation.own else None
-    return sorted(reversed(register.open_changes(project)), key=lambda change: change.id != own)
+    return sorted(register.open_changes(project)[::-1], key=lambda change: change.id != own)
 
 
 def _next(status: Json) -> str:

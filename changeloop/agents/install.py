@@ -38,7 +38,7 @@ def install(project: Project, host: str) -> Json:
         ledger.append(project, "agent-install", host=host)
     if launcher != ["cl"]:
         project.tell(
-            f"This cl is not installed on the PATH, so the hooks call {shlex.join(launcher)}. That suits only this machine."
+            f"A host may not find this cl, so the hooks call {shlex.join(launcher)}, which suits only this machine."
         )
     if changed:
         project.tell(f"Commit these files, so that each sandbox has them. {layout.advice.format(sandboxes=sandboxes)}")

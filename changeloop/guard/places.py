@@ -46,12 +46,13 @@ def _holds_credentials(situation: Situation, kind: str, path: str) -> bool:
     name = os.path.basename(path)
     if any(within(path, folder) for folder in situation.state[1:]):
         return True
-    zone, _ = _zone(situation, path)
-    if zone != "outside" and not name.startswith(".env"):
+    zone, root = _zone(situation, path)
+    is_the_agents = zone in ("sandbox", "checkout", "temporary") and root != situation.home
+    if is_the_agents and not name.startswith(".env"):
         return False
     from changeloop.guard.credentials import is_credential, is_env_file
 
-    if zone != "outside":
+    if is_the_agents:
         return kind != MENTION and zone != "temporary" and is_env_file(name)
     return is_credential(path, situation.home, below=kind == SEARCH)
 
@@ -75,7 +76,7 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
     if zone == "outside" or (zone == "checkout" and situation.has_open_changes):
         return _on_own_files(situation, path, [root, situation.home], whole=False) or _outside(situation, path)
     worktrees = [root] if zone in ("sandbox", "checkout") else []
-    if verdict := _on_own_files(situation, path, worktrees, whole=whole):
+    if verdict := _on_own_files(situation, path, [*worktrees, situation.home], whole=whole):
         return verdict
     if zone == "checkout" and situation.rules["require_change"]:
         return by_rule("needs-change", path)

@@ -35,5 +35,5 @@ class Situation(NamedTuple):
     frozen: str | None = None  # why
     host_folders: tuple[str, ...] = ()  # where the host has its agent keep plans and notes
     # Questions, because most calls need neither and a repository may have many changes.
-    sandbox_at: Callable[[str], Sandbox | None] = lambda path: None  # noqa: E731
-    is_approved: Callable[[str], bool] = lambda change: False  # noqa: E731
+    sandbox_at: Callable[[str], Sandbox | None] = lambda path: None
+    is_approved: Callable[[str], bool] = lambda change: False

@@ -72,8 +72,10 @@ class _Reader:
         self.call = call
         self.values = {"sys.argv": BREAK.join(["", *arguments]), "sys.stdin": call.stdin}
         self.imports = {"Path": "pathlib.Path"}
+        self.functions: dict[str, ast.FunctionDef] = {}
 
     def value(self, node: ast.AST) -> str:
+        self.call.scope.trace.spend()
         reader = getattr(self, f"_{type(node).__name__.lower()}", None)
         text: str = reader(node) if reader else derived_from(*map(self.value, ast.iter_child_nodes(node)))
         return text if len(text) <= _LONGEST else derived_from(text)
@@ -86,6 +88,26 @@ class _Reader:
         self.imports |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
         return ""
 
+    def _functiondef(self, node: ast.FunctionDef) -> str:
+        """One without parameters is followed at once, since it may be handed on as a callback."""
+        self.functions[node.name] = node
+        return "" if node.args.args or node.args.vararg else self._enter(node.name, [])
+
+    def _enter(self, name: str, values: list[str]) -> str:
+        function, outer = self.functions.pop(name), dict(self.values)  # taken out, so that recursion ends
+        names = [parameter.arg for parameter in function.args.args]
+        self.values |= dict.fromkeys(names, UNKNOWN) | dict(zip(names, values, strict=False))
+        if function.args.vararg:
+            self.values[function.args.vararg.arg] = BREAK.join(values[len(names) :])
+        returned = [self.value(statement) for statement in function.body][-1]
+        self.functions[name], self.values = function, outer
+        return returned
+
+    def _return(self, node: ast.Return | ast.Starred) -> str:
+        return self.value(node.value) if node.value else ""
+
+    _starred = _return
+
     def _assign(self, node: ast.Assign) -> str:
         return self._bind(node.targets[0], self.value(node.value))
 
@@ -94,18 +116,22 @@ class _Reader:
 
     def _for(self, node: ast.For) -> str:
         for item in self.value(node.iter).split(BREAK)[:20]:
-            self.call.scope.trace.spend(len(node.body))
             self._bind(node.target, item)
+            if isinstance(node.iter, ast.Call) and self._dotted(node.iter.func) == "os.walk":
+                self._bind_walk(node.target, item)
             for statement in node.body:
                 self.value(statement)
         return ""
+
+    def _bind_walk(self, target: ast.expr, top: str) -> None:
+        for position, name in enumerate(target.elts if isinstance(target, ast.Tuple) else ()):
+            self._bind(name, SOME_NAME if position else top)
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> str:
         for loop in node.generators[1:]:
             self._bind(loop.target, UNKNOWN)
         made = []
         for item in self.value(node.generators[0].iter).split(BREAK)[:20]:
-            self.call.scope.trace.spend()
             self._bind(node.generators[0].target, item)
             made.append(self.value(node.elt))
         return BREAK.join(made)
@@ -160,6 +186,8 @@ class _Reader:
         values = [self.value(argument) for argument in node.args]
         keywords = {keyword.arg: self.value(keyword.value) for keyword in node.keywords}
         values += [keywords[key] for key in ("path", "file", "args", "url", "mode") if key in keywords]
+        if name in self.functions:
+            return self._enter(name, values)
         if name in _FUNCTIONS:
             return self._act(_FUNCTIONS[name], values, keywords.get("cwd", ""))
         if (known := self._path_function(name, values)) is not None:
@@ -169,6 +197,9 @@ class _Reader:
         return derived_from(*values)
 
     def _act(self, action: str, values: list[str], folder: str) -> str:
+        if action == "evaluate" and values and is_literal(values[0]):
+            with self.call.shell.deeper():
+                follow(self.call, values[0], [])
         if action != "run" or not values:
             return perform(self.call, action, values)
         inner = Call(self.call.shell, self.call.name, self.call.arguments)
@@ -182,7 +213,7 @@ class _Reader:
         scope, first = self.call.scope, values[0] if values else "."
         if name in _PATH_MAKERS:
             return os.path.join(first, *values[1:])
-        if name in _UNCHANGED or name in ("glob.glob", "glob.iglob"):
+        if name in _UNCHANGED or name in ("glob.glob", "glob.iglob", "os.walk"):
             return first
         if name == "os.chdir":
             scope.enter(first)

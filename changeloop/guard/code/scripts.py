@@ -9,11 +9,12 @@ from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN
 
 _ACTIONS = table(
     {
-        "delete": "rmSync rmdirSync unlinkSync removeSync emptyDirSync rimraf rm rmdir unlink rm_rf rm_r rm_f remove_dir "
-        "remove_entry rmtree remove_tree File.delete Dir.delete os.remove Deno.remove fs.remove file.remove",
+        "delete": "rmSync rmdirSync unlinkSync removeSync emptyDirSync rimraf rm rmdir unlink rm_rf rm_r rm_f "
+        "remove_dir remove_entry rmtree remove_tree File.delete Dir.delete os.remove Deno.remove fs.remove file.remove",
         "write": "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync truncateSync chmodSync "
         "writeTextFile File.write IO.write Bun.write mkdir_p file_put_contents",
-        "read": "readFileSync readFile createReadStream readTextFile File.read IO.read File.readlines file_get_contents readfile",
+        "read": "readFileSync readFile createReadStream readTextFile File.read IO.read File.readlines "
+        "file_get_contents readfile",
         "open": "open fopen openSync",
         "copy": "copyFileSync copyFile cpSync cp cp_r",
         "move": "renameSync rename mv",
@@ -22,11 +23,18 @@ _ACTIONS = table(
         "evaluate": "eval",
     }
 )
-# A regular expression is one token, so that the words in it count for nothing.
+# A regular expression or a quote such as `q{...}` is one token, so that the words in it count for nothing.
 _PATTERN = r"(?:[^/\\\n]|\\.){0,500}+/"
-_REGEX = rf"\bs/{_PATTERN}{_PATTERN}|\bs([#|!])[^\n]{{0,500}}?\1[^\n]{{0,500}}?\1|(?:^|\bm|(?<=[(,=~!])|(?<=if|ss))\s?/(?!/){_PATTERN}"
+_REGEX = (
+    rf"\bs/{_PATTERN}{_PATTERN}|\bs([#|!])[^\n]{{0,200}}?\1[^\n]{{0,200}}?\1"
+    r"|(?:\b(?:q[qwr]?|[sm])|%[qQwr])(?:\{[^{}]{0,500}+\})+|%[qQw][(\[][^)\]]{0,500}+"
+    rf"|(?:^|\bm|(?<=[(,=~!])|(?<=if|ss))\s?/(?!/){_PATTERN}"
+)
 _TOKEN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|(?<!\S)(?://|# )[^\n]*|[$\w]+|\S|\n"""
-_HOMES = r"""(?:os|require\(.(?:node:)?os.\))\.homedir\(\)|process\.env\.HOME|\$ENV\{.?HOME.?\}|ENV\[.HOME.\]|Dir\.home|getenv\(.HOME.\)"""
+_HOMES = (
+    r"(?:os|require\(.(?:node:)?os.\))\.homedir\(\)|process\.env\.HOME"
+    r"|\$ENV\{.?HOME.?\}|ENV\[.HOME.\]|Dir\.home|getenv\(.HOME.\)"
+)
 _FETCHES = ("fetch", "https", "Net", "URI", "LWP")
 _HOME, _TEMPORARY = "_home_", "_temporary_"
 

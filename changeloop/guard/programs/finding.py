@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from changeloop.guard import programs
 from changeloop.guard.call import Call, Options
@@ -46,7 +47,7 @@ def _names(tests: Sequence[str]) -> list[str]:
     """Names without a wildcard are kept, because `-name id_rsa` says what is found."""
     if {"!", "-not", "-prune"} & set(tests):
         return [SOME_NAME]
-    names = [name for test, name in zip(tests, tests[1:], strict=False) if test in ("-name", "-iname")]
+    names = [name for test, name in pairwise(tests) if test in ("-name", "-iname")]
     return [name.replace("*", SOME_NAME) for name in names if name not in (".", "..")] or [SOME_NAME]
 
 

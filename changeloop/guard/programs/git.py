@@ -1,6 +1,7 @@
 """git: which worktree a command changes, which refs it moves, and what it pushes."""
 
 import os
+from collections.abc import Callable
 
 from changeloop.guard import programs
 from changeloop.guard.call import Call, Options
@@ -184,7 +185,7 @@ def _moves(call: Call, refs: list[str]) -> None:
         call.scope.note(MOVE_REF, ref.removeprefix("refs/heads/"))
 
 
-_VERBS = {
+_VERBS: dict[str, Callable[[Call, list[str]], None]] = {
     "push": _push,
     "config": _config,
     "clone": _clone,

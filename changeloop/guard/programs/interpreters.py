@@ -37,6 +37,7 @@ def shell(call: Call) -> str | None:
         script, arguments = _source(call, "" if from_stdin else options.operand(0)), options.operands[not from_stdin :]
     inner = call.shell.subshell(None if options.has("-c") else "")
     inner.set_arguments(arguments)
+    inner.scope.assign("0", options.operand(1 if options.has("-c") else 0))
     return inner.run_script(script) if script else None
 
 

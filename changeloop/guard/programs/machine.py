@@ -1,13 +1,13 @@
 """Programs that act on the machine as a whole: its disks, services, packages, processes and key stores."""
 
-from changeloop.guard.call import Call
+from changeloop.guard.call import Call, Options
 from changeloop.guard.programs import Program, named
 
 _QUERIES = (
     "status show cat list search info query policy depends rdepends is-active is-enabled is-failed list-units "
     "list-timers list-unit-files outdated deps leaves doctor config read print why provides madison"
 )
-_QUERY_FLAGS = "-l -L -s -S -q -Q --list --status --status-all --prefix --print-architecture --dry-run"
+_QUERY_FLAGS = "-l -L -s -S -V --list --status --status-all --prefix --print-architecture --dry-run"
 _POWER = ("reboot", "poweroff", "halt")
 
 
@@ -36,13 +36,15 @@ def administers(call: Call) -> str | None:
         return ""
     if call.name == "systemctl" and options.operand(0) in _POWER:
         call.flag("wreck")
-    elif call.name == "pacman" and any(
-        word.startswith(("-S", "-R", "-U")) and "s" not in word[2:3] for word in call.arguments
-    ):
-        call.flag("machine")
-    elif call.arguments and not options.has(_QUERY_FLAGS) and not set(options.operands[:2]) & set(_QUERIES.split()):
+    elif call.arguments and not _is_query(call.name, options):
         call.flag("machine")
     return None
+
+
+def _is_query(name: str, options: Options) -> bool:
+    if name == "pacman":
+        return options.has("-Q") or (options.has("-S") and options.has("-s -i"))
+    return options.has(_QUERY_FLAGS) or bool(set(options.operands[:2]) & set(_QUERIES.split()))
 
 
 def sysctl(call: Call) -> None:

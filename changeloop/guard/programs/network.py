@@ -11,9 +11,9 @@ _CURL_SENDS = (
     "-d -F -T --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string --upload-file"
 )
 _CURL_VALUED = (
-    f"{_CURL_SENDS} -o -X -H -u -A -e -b -c -D -m -w -x -K -E -r -C --output --output-dir --request --header --user --url "
-    "--user-agent --cookie --cookie-jar --dump-header --max-time --connect-timeout --retry --retry-delay --write-out "
-    "--proxy --config --cert --key --cacert --proto --resolve --netrc-file --unix-socket"
+    f"{_CURL_SENDS} -o -X -H -u -A -e -b -c -D -m -w -x -K -E -r -C --output --output-dir --request --header "
+    "--user --url --user-agent --cookie --cookie-jar --dump-header --max-time --connect-timeout --retry "
+    "--retry-delay --write-out --proxy --config --cert --key --cacert --proto --resolve --netrc-file --unix-socket"
 )
 _WGET_SENDS = "--post-data --post-file --body-data --body-file"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")

@@ -17,7 +17,8 @@ _LOCAL = (
     "pull console local serve emulators types gen generate doctor port-forward proxy browse"
 )
 _CHANGING = (
-    "create delete apply deploy destroy rm remove set update edit put push publish run exec merge close upload add"
+    "create delete apply deploy destroy rm remove set update edit put push publish run exec merge close upload add "
+    "install uninstall upgrade rollback restart stop start scale import use"
 )
 _VALUED = (
     "-n -R -f -o -l -c -a -g -p --namespace --context --profile --region --project --repo --kubeconfig --output --app"
@@ -25,7 +26,8 @@ _VALUED = (
 _DRY = "--dry-run --dryrun --help -h --check --syntax-check --list-hosts --list-tasks --version"
 _SHOWS_SECRETS = (
     r"\bauth token|--show-token|print-(access|identity)-token|get-access-token|export-credentials|get-secret-value|"
-    r"configure get \S*(secret|token)|config view.* --raw|get secrets?\b.*(-o|--output)|auth:token|versions access|^vault (kv get|read)"
+    r"configure get \S*(secret|token)|config view.{0,99} --raw|get secrets?\b.{0,99} (-o|--output)|"
+    r"auth:token|versions access|^vault (kv get|read)"
 )
 _STATEMENTS = (
     r"(?i)\b(drop|truncate|delete|update|insert|alter|create|grant|flushall|flushdb|del|set|dropDatabase|deleteMany)\b"
@@ -89,11 +91,11 @@ def _changes(name: str, operands: list[str]) -> bool:
         operands = operands[1:] or operands
     elif name == "helm" and operands[:1] == ["repo"]:
         return False
-    for word in operands[:5]:
+    for position, word in enumerate(operands[:5]):
         forms = {word, word.partition("-")[0], word.rpartition(":")[2]}
         if forms & set(_CHANGING.split()):
             return True
-        if forms & {*_LOOKING.split(), *_LOCAL.split()}:
+        if forms & set(_LOOKING.split()) or (position < 2 and forms & set(_LOCAL.split())):
             return False
     return bool(operands) or name in ("vercel", "surge")
 
@@ -117,9 +119,10 @@ def _transfer(call: Call, operands: list[str]) -> None:
 
 PROGRAMS: dict[str, Program] = {
     **named(
-        "gh glab aws gcloud gsutil bq az doctl kubectl oc helm helmfile argocd flux eksctl terraform tofu terragrunt pulumi "
-        "cdk sam serverless sls fly flyctl heroku vercel netlify firebase wrangler railway supabase surge rclone s3cmd "
-        "ansible ansible-playbook nomad vault skaffold kamal cap eb amplify eas fastlane sentry-cli stripe azcopy",
+        "gh glab aws gcloud gsutil bq az doctl kubectl oc helm helmfile argocd flux eksctl terraform tofu "
+        "terragrunt pulumi cdk sam serverless sls fly flyctl heroku vercel netlify firebase wrangler railway supabase "
+        "surge rclone s3cmd ansible ansible-playbook nomad vault skaffold kamal cap eb amplify eas "
+        "fastlane sentry-cli stripe azcopy",
         client,
     ),
     **named("docker podman nerdctl docker-compose buildah", container),

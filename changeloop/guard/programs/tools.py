@@ -69,6 +69,20 @@ _BUILDS_BY_WRITING = (
     "build",
     "fmt",
 )
+_NAMES_PACKAGES = (
+    "install",
+    "i",
+    "add",
+    "remove",
+    "uninstall",
+    "update",
+    "view",
+    "info",
+    "why",
+    "search",
+    "ls",
+    "help",
+)
 _FORMATTERS = ("black", "isort", "rustfmt", "autopep8")
 _OUTPUTS = (
     "-o -out --output --out --outfile --out-file --outdir --outDir --out-dir --output-dir --output-file --target-dir"
@@ -94,7 +108,8 @@ def any_tool(call: Call) -> str | None:
         call.flag("machine")
     if _publishes(call, options):
         call.flag("outward")
-    for name in [call.name, *(options.operands[:3] if call.name in _TASK_RUNNERS else ())]:
+    is_task = call.name in _TASK_RUNNERS and options.operand(0) not in _NAMES_PACKAGES
+    for name in [call.name, *(options.operands[:3] if is_task else ())]:
         note_task(call, name)
     return "" if "completion" in options.operands[:1] else None
 
