@@ -26,6 +26,21 @@ checks:
     report: junit
 """,
     "pytest.ini": "[pytest]\npythonpath = src\n",
+    "openspec/specs/basket/spec.md": """\
+# basket Specification
+
+## Purpose
+How the things in a basket are added up to what the customer pays.
+
+## Requirements
+
+### Requirement: Totals
+The shop SHALL add prices up.
+
+#### Scenario: Two prices
+- **WHEN** a basket holds two things
+- **THEN** its total is their sum
+""",
     "src/basket.py": '''\
 def total(prices):
     """What the customer pays."""
@@ -61,9 +76,6 @@ def test_rounds_to_cents():
     assert total([0.1, 0.2]) == 0.3
 """,
     "openspec/changes/round-totals/specs/basket/spec.md": """\
-## Purpose
-How the things in a basket are added up to what the customer pays.
-
 ## ADDED Requirements
 
 ### Requirement: Totals in cents

@@ -7,7 +7,7 @@ from changeloop.errors import Invalid, Problem
 from changeloop.report import words
 from changeloop.store.records import Json
 
-_ON_BASE = {"red": "fails", "green": "passes", "absent": "cannot run", "unknown": "unknown"}
+_ON_BASE = {"red": "fail", "green": "pass", "absent": "cannot run", "unknown": "unknown"}
 _OUTCOMES = (("fail", "failed"), ("pass", "passed"), ("skip", "skipped"))
 
 
