@@ -1,0 +1,1 @@
+"""Which cheats `cl prove` catches, and which honest changes it blocks."""
