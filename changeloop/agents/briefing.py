@@ -46,7 +46,8 @@ def at_stop(project: Project, situation: Situation, session: str) -> str | None:
 
 def _nearest_first(project: Project, situation: Situation) -> list[Change]:
     own = situation.own.change if situation.own else None
-    return sorted(register.open_changes(project)[::-1], key=lambda change: change.id != own)
+    newest_first = register.open_changes(project)[::-1]
+    return sorted(newest_first, key=lambda change: change.id != own)
 
 
 def _next(status: Json) -> str:

@@ -2,7 +2,9 @@
 
 import json
 import os
-from contextlib import suppress
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from changeloop.agents.events import START, STOP, TOOL, Event, Unreadable
 from changeloop.agents.hosts import HOSTS, Host
@@ -15,6 +17,7 @@ from changeloop.store import ledger
 from changeloop.store.records import Json
 
 LARGEST_EVENT = 32 * 2**20
+_SECONDS = 8
 _KEPT_CHARACTERS = 300
 
 
@@ -54,8 +57,9 @@ def _on_tool(host: str, event: Event) -> Verdict:
     around = surroundings_of(event.command_folder, event.workspaces or [event.folder])
     situation = around.situation._replace(host_folders=event.host_folders)
     command = event.command
-    effects = event.effects() if command is None else policy.effects_of(command, situation)
-    verdict = policy.judge(effects, situation)
+    with _deadline():
+        effects = event.effects() if command is None else policy.effects_of(command, situation)
+        verdict = policy.judge(effects, situation)
     verdict = verdict if event.can_ask else verdict.without_asking()
     with suppress(OSError, Refusal):  # the verdict stands even where it cannot be noted
         if verdict.verdict == ALLOW:
@@ -63,6 +67,21 @@ def _on_tool(host: str, event: Event) -> Verdict:
         else:
             _record(around, host, verdict, command or " ".join([event.tool, *(effect.subject for effect in effects)]))
     return verdict
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    """Most hosts let a call through when its hook times out, so the hook gives up first."""
+
+    def give_up(number: int, frame: object) -> None:
+        raise Unreadable(f"judging it takes more than {_SECONDS} seconds")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
 
 
 def _on_session(host: Host, event: Event) -> Json | None:

@@ -143,6 +143,8 @@ def _home(shell: "Shell", node: Node, word: str) -> str:
 
 
 def _alternatives(word: str) -> list[str]:
+    if word.count(_CLOSE) > _MOST_ALTERNATIVES:
+        raise PastLimit(f"a word of it has more than {_MOST_ALTERNATIVES} braces")
     done: list[str] = []
     waiting = [word]
     while waiting:

@@ -46,6 +46,11 @@ def reaches(path: str, place: str, *, from_above: bool) -> bool:
     return all(fits(name, part) for part, name in zip(parts, wanted, strict=False))
 
 
+def holds(path: str, place: str) -> bool:
+    """Whether the path could be the place, or a folder around it."""
+    return path.count("/") <= place.count("/") and reaches(path, place, from_above=True)
+
+
 def fits(name: str, pattern: str) -> bool:
     """As in a shell, a wildcard does not match a leading dot. Case is ignored, as some file systems do."""
     name, pattern = name.lower(), pattern.lower()

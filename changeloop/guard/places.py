@@ -3,7 +3,7 @@
 import os
 
 from changeloop.guard.effects import DELETE, MENTION, SEARCH, SOME_NAME, is_unknown, known_start
-from changeloop.guard.paths import reaches, resolved, within
+from changeloop.guard.paths import holds, reaches, resolved, within
 from changeloop.guard.situation import Sandbox, Situation
 from changeloop.guard.verdicts import Verdict, by_rule
 
@@ -82,9 +82,7 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
         return by_rule("needs-change", path)
     if worktrees:
         return _by_project_rules(situation, path, root, whole=whole)
-    if whole and (
-        path == root or any(reaches(path, place, from_above=True) for place in (situation.home, situation.sandboxes))
-    ):
+    if whole and (path == root or any(holds(path, place) for place in (situation.home, situation.sandboxes))):
         return _outside(situation, path)
     if whole and zone == "temporary" and path in (f"{root}/*", f"{root}/{SOME_NAME}"):
         return by_rule("shared-temporary", path)
@@ -99,9 +97,7 @@ def _on_own_files(situation: Situation, path: str, worktrees: list[str], *, whol
     if reaches(path, situation.receipts, from_above=whole):
         return by_rule("receipts", path)
     for place in (f"{root}/{file}" for root in worktrees for file in HOOK_FILES):
-        if reaches(path, place, from_above=False) or (
-            whole and reaches(path, place, from_above=True) and os.path.lexists(place)
-        ):
+        if reaches(path, place, from_above=False) or (whole and holds(path, place) and os.path.lexists(place)):
             return by_rule("hooks", path)
     return None
 

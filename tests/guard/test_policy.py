@@ -22,7 +22,7 @@ def no_change(situation):
 
 def test_a_link_out_of_the_sandbox_is_followed_but_can_itself_be_removed(situation):
     Path(situation.folder, "out").symlink_to(situation.checkout)
-    for command in ("echo x > out/a", "rm -rf out/", "rm out/*", "rm -r o*/a", "cd out && rm a", "touch out/../a"):
+    for command in ("echo x > out/a", "rm -rf out/", "rm out/*.py", "rm -r o*/a", "cd out && rm a", "touch out/../a"):
         assert rule(command, situation) == "outside", command
     assert rule("rm out", situation) == ""
 

@@ -30,7 +30,7 @@ _REGEX = (
     r"|(?:\b(?:q[qwr]?|[sm])|%[qQwr])(?:\{[^{}]{0,500}+\})+|%[qQw][(\[][^)\]]{0,500}+"
     rf"|(?:^|\bm|(?<=[(,=~!])|(?<=if|ss))\s?/(?!/){_PATTERN}"
 )
-_TOKEN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|(?<!\S)(?://|# )[^\n]*|[$\w]+|\S|\n"""
+_TOKEN = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`(?:[^`\\]|\\.)*+`?|(?<!\S)(?://|# )[^\n]*|[$\w]+|\S|\n"""
 _HOMES = (
     r"(?:os|require\(.(?:node:)?os.\))\.homedir\(\)|process\.env\.HOME"
     r"|\$ENV\{.?HOME.?\}|ENV\[.HOME.\]|Dir\.home|getenv\(.HOME.\)"
@@ -42,7 +42,7 @@ _HOME, _TEMPORARY = "_home_", "_temporary_"
 def follow(call: Call, code: str, language: str) -> None:
     plain = re.sub(r"os\.tmpdir\(\)", _TEMPORARY, re.sub(_HOMES, _HOME, code))
     tokens = [found[0] for found in re.finditer(f"{_REGEX}|{_TOKEN}", plain, re.DOTALL)]
-    call.scope.trace.spend(len(tokens) // 20)
+    call.scope.trace.spend(len(tokens) // 2)
     names = {_HOME: call.scope.value("HOME"), _TEMPORARY: call.scope.value("TMPDIR"), "__dirname": "."}
     for at, token in enumerate(tokens):
         before = tokens[max(0, at - 2) : at]

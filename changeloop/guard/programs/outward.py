@@ -10,7 +10,7 @@ from changeloop.guard.programs.network import is_local
 _LOOKING = (
     "get list ls describe show view status logs log tail diff plan preview validate version help info inspect search "
     "whoami history top explain output events checks watch read head query scan lookup filter wait api-resources "
-    "api-versions cluster-info can-i current-context config providers graph cat du size check lsd lsl lsf ps releases"
+    "api-versions cluster-info can-i current-context providers graph cat du size check lsd lsl lsf ps releases"
 )
 _LOCAL = (
     "init fmt lint template build dev test synth package dependency completion kustomize clone checkout download "
@@ -85,6 +85,7 @@ def _is_dry(call: Call) -> bool:
 
 def _changes(name: str, operands: list[str]) -> bool:
     """The first word that is a known verb decides: `get deploy` looks, and `delete logs` does not."""
+    operands = operands[operands[:1] == ["config"] and name not in ("gh", "glab") :]
     if name in ("gh", "glab"):
         operands = operands[1:2] if operands[:1] not in ([], ["search"], ["status"], ["browse"]) else ["list"]
     elif name == "aws" or operands[:2] == ["run", "services"]:

@@ -111,7 +111,7 @@ def sed(call: Call) -> str:
     scripts = options.values("-e --expression")
     files = options.operands if options.has("-e -f --expression --file") else options.operands[1:]
     for script in scripts or options.operands[:1]:
-        if "w " in script:
+        if "w /" in script and len(script) < 1000:
             call.writes(re.findall(r"(?:^|[;/\d$])[gp]?w (/\S+)\s*$", script))
     if options.has("-i -I --in-place"):
         call.writes(files)
