@@ -20,7 +20,7 @@ _MOST_FAILURES = 20
 
 def describe(bench: Bench, assessment: Assessment) -> Json:
     position, proof = assessment.position, assessment.proof
-    return bare(position.change, assessment.state, str(position.sandbox.path)) | {
+    described = bare(position.change, assessment.state, str(position.sandbox.path)) | {
         "risk": assessment.risk.tier,
         "risk_reasons": [{"rule": reason.rule, "path": reason.path} for reason in assessment.risk.reasons],
         "base": position.base.id,
@@ -33,6 +33,27 @@ def describe(bench: Bench, assessment: Assessment) -> Json:
         "acceptance": _decision(assessment.acceptance) if proof.holds else None,
         "next": steps.next_step(assessment),
     }
+    if position.strands[1:]:
+        described["repositories"] = {
+            strand.member.name: str(strand.member.sandbox.path) for strand in position.strands[1:]
+        }
+    delivery = position.change.delivery
+    if (
+        delivery
+        and delivery["pushed"] == position.identity
+        and assessment.state == "accepted"
+        and not assessment.subject.at_land
+    ):
+        described |= {
+            "state": "delivered",
+            "delivery": of_delivery(delivery),
+            "next": steps.await_merge(assessment.id, delivery),
+        }
+    return described
+
+
+def of_delivery(delivery: Json) -> Json:
+    return {name: delivery[name] for name in ("remote", "branch", "url")} | {"commit": delivery["landed"]["commit"]}
 
 
 def bare(change: Change, state: str, sandbox: str | None) -> Json:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from changeloop.change import attempts, budget, conduct, standing
-from changeloop.change.decisions import BY_POLICY, Decisions, reaches
+from changeloop.change import attempts, budget, conduct, signatures, standing
+from changeloop.change.decisions import BY_POLICY, Decisions, reaches, unsigned
 from changeloop.change.governing import governing
 from changeloop.change.position import Position
 from changeloop.change.risk import Risk, risk_of
@@ -17,6 +17,7 @@ from changeloop.proof.findings import Finding
 from changeloop.proof.selectors import matching_any
 from changeloop.proof.subject import OnBase, Own, Subject, diff_between
 from changeloop.proof.verdict import Proof
+from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
@@ -59,20 +60,21 @@ class Assessment(NamedTuple):
         return [finding for finding in self.proof.findings if finding.blocking and (not codes or finding.code in codes)]
 
 
-def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> Assessment:
+def assess(
+    bench: Bench, position: Position, at_land: AtLand | None = None, decisions: Decisions | None = None
+) -> Assessment:
     project, contract, policy = bench.project, position.contract, position.policy
-    risk = risk_of(
-        project, policy.risk, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())]
-    )
+    risk = risk_of(project, policy, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())])
     level: str = getattr(policy.acceptance, risk.tier)
     needs_person = contract.declared.retires or any(claim.check == kinds.HUMAN for claim in contract.claims)
     least = "unattended" if needs_person and level == "none" else level
-    decisions = Decisions(position.change)
-    waivers = decisions.waivers(level)
+    decisions = decisions or Decisions(position.change)
+    waivers = decisions.waivers(unsigned(level))
     ruling = decisions.on_result(position.identity)
-    accepted = ruling if ruling and ruling["kind"] == "accept" and reaches(ruling["level"], least) else None
+    accepted = _acceptance(project, position, decisions, ruling, least)
     approval = decisions.on_contract("approve", contract.digest)
-    approval = approval if approval and reaches(approval["level"], level) else BY_POLICY if level == "none" else None
+    if not approval or not reaches(approval["level"], unsigned(level)):
+        approval = BY_POLICY if level == "none" else None
 
     config, config_findings, problems = governing(project, position, waivers)
     question = ("faults", contract.change, contract.digest, position.base.tree, config, position.work)
@@ -103,6 +105,18 @@ def assess(bench: Bench, position: Position, at_land: AtLand | None = None) -> A
     return Assessment(
         position, subject, risk, problems, proof, decisions, least, approval, acceptance, repeats, over_budget
     )
+
+
+def _acceptance(
+    project: Project, position: Position, decisions: Decisions, ruling: Json | None, least: str
+) -> Json | None:
+    if not ruling or ruling["kind"] != "accept":
+        return None
+    if ruling["level"] == "signed" and signatures.fault_of(
+        project, position, ruling["signature"], decisions.standing_waivers()
+    ):
+        ruling = ruling | {"level": "terminal", "signature": None}  # it was typed at one all the same
+    return ruling if reaches(ruling["level"], least) else None
 
 
 def _of_declared_edits(position: Position, proof: Proof) -> Iterator[Finding]:

@@ -1,117 +1,153 @@
-"""Putting a change away, whether it landed or was given up, and bringing it back."""
+"""Putting a change away, whether it landed or was given up, and bringing it back.
+
+A closed change's `ending` has the head and the last snapshot of each of its repositories, under `work`.
+"""
 
 import shutil
 from pathlib import Path
 
-from changeloop.change import answer, opening, register
+from changeloop.change import answer, opening, register, strands
 from changeloop.change.register import Change
-from changeloop.change.status import being_landed
+from changeloop.change.strands import Member
 from changeloop.errors import Refusal
 from changeloop.git import refs
 from changeloop.sandbox import removal, snapshot
-from changeloop.sandbox.worktree import Sandbox
-from changeloop.store import ledger
-from changeloop.store.journal import Journal
+from changeloop.store import files, ledger
+from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.trash import trash_root
 
 
 def abandon(project: Project, change_id: str | None) -> Json:
-    change = register.load(project, change_id)
-    with project.lock("land", "a Land"), project.lock(f"change-{change.id}", f"another command on {change.id}"):
-        change = register.load(project, change.id)
-        if change.id in being_landed(project) or Journal.of_sync(project, change.id).is_open:
-            raise Refusal(
-                "journal-open",
-                f"A Land or sync of {change.id} was cut short.",
-                f"`cl status {change.id}` shows how to finish it.",
-            )
+    name = register.load(project, change_id).id
+    with project.lock("land", "a Land"), register.turn(project, name):
+        change = register.load(project, name)
+        if name in being_landed(project) or Journal.of_sync(project, name).is_open:
+            message = f"A Land or sync of {name} was cut short."
+            raise Refusal("journal-open", message, f"`cl status {name}` shows how to finish it.")
         if change.phase != "abandoned":
-            sandbox = register.sandbox_of(project, register.load_open(project, change.id))
-            tree = (
-                snapshot.take(project, sandbox).tree
-                if sandbox.path.exists()
-                else _last_snapshot(project, change, sandbox)
-            )
-            head = _head(project, change, sandbox)
-            ending = keep_work(project, change.id, head, tree)
-            ledger.append(project, "abandon", change.id, kept=ending["kept"])
-            change = register.update(project, change.id, lambda now: now._replace(phase="abandoned", ending=ending))
-        project.tell(
-            f"Its work is kept at refs/changeloop/kept/{change.id}. `cl change restore {change.id}` brings it back."
-        )
+            ending = {"work": _keep_latest(project, register.load_open(project, name))}
+            ending |= ending["work"][""]
+            ledger.append(project, "abandon", name)
+            change = register.update(project, name, lambda now: now._replace(phase="abandoned", ending=ending))
+        project.tell(f"Its work is kept at refs/changeloop/kept/{name}. `cl change restore {name}` brings it back.")
         clear_away(project, change)
     return answer.of_closed(change)
 
 
 def restore(project: Project, change_id: str | None) -> Json:
     """Bring back an abandoned change, or the last snapshot of one whose sandbox was deleted."""
-    change = register.load(project, change_id)
-    with project.lock(f"change-{change.id}", f"another command on {change.id}"):
-        change = register.load(project, change.id)
-        sandbox = register.sandbox_of(project, change)
+    name = register.load(project, change_id).id
+    with register.turn(project, name):
+        change = register.load(project, name)
         if change.phase == "archived" or (change.phase == "opening" and not change.ending):
-            register.load_open(project, change.id)
-        if change.phase == "open" and not sandbox.path.exists():
-            ending = keep_work(
-                project, change.id, _head(project, change, sandbox), _last_snapshot(project, change, sandbox)
-            )
-            change = change._replace(ending=ending)
+            register.load_open(project, name)
+        if change.phase == "open" and not all(
+            member.sandbox.path.exists() for member in strands.members_of(project, change)
+        ):
+            change = change._replace(ending={"work": _keep_latest(project, change)})
         if change.ending:
             change = reopen(project, change)
-            ledger.append(project, "restore", change.id)
+            ledger.append(project, "restore", name)
     return opening.answer_when_ready(project, change)
 
 
-def keep_work(project: Project, change_id: str, head: str, tree: str) -> Json:
-    """Put a snapshot, and the commits below it, under a ref."""
-    kept = refs.working_commit(project.git, tree, [head], f"Last snapshot of {change_id}")
-    project.pin(f"kept/{change_id}", kept)
-    return {"head": head, "snapshot": tree, "kept": kept}
+def archive(project: Project, change: Change, landed: Json) -> Change:
+    """Record that a change has landed."""
+    project.pin(f"landed/{change.id}", landed["commit"])
+    for member in strands.members_of(project, change):
+        _keep(member, **landed["work"][member.name])
+    ledger.append(
+        project, "land", change.id, commit=landed["commit"], target=change.target, risk=landed["answer"]["risk"]
+    )
+    return register.update(project, change.id, lambda now: now._replace(phase="archived", ending=landed, delivery=None))
+
+
+def why_it_stays(project: Project, change: Change) -> str | None:
+    assert change.ending
+    members, work = strands.members_of(project, change), change.ending["work"]
+    return next(
+        filter(None, (removal.why_it_stays(m.project, m.sandbox, work[m.name]["snapshot"]) for m in members)), None
+    )
 
 
 def clear_away(project: Project, change: Change) -> None:
-    """Remove a closed change's sandbox and branch, where they hold nothing more than was kept."""
+    """Remove a closed change's sandboxes and branches, where they hold nothing more than was kept."""
     assert change.ending
-    sandbox = register.sandbox_of(project, change)
-    if reason := removal.why_it_stays(project, sandbox, change.ending["snapshot"]):
+    lead, *linked = strands.members_of(project, change)
+    if reason := why_it_stays(project, change):
         project.tell(
-            f"The sandbox {sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over."
+            f"The sandbox {lead.sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over."
         )
         return
-    tip = refs.tip(project.git, sandbox.ref)
-    if tip and tip.id != change.ending["head"]:
-        keep_work(project, change.id, tip.id, change.ending["snapshot"])
-    trash = removal.remove(project, sandbox)
-    if trash:
-        project.tell(f"Ignored files of the sandbox of {change.id} were moved to {trash}.")
-        register.update(
-            project, change.id, lambda now: now._replace(ending={**(now.ending or {}), "trash": trash.name})
-        )
-    project.drop_own_refs(sandbox.ref, *(f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen")))
+    for member in linked:
+        _remove(project, change, member)
+    if linked and [path.name for path in (lead.sandbox.path / strands.MOUNT).glob("*")] == [".gitignore"]:
+        files.delete(lead.sandbox.path / strands.MOUNT)
+    _remove(project, change, lead)
 
 
 def set_aside(project: Project, change: Change) -> None:
     """Make way for a sandbox on another commit. One that was kept goes to the trash, and its branch under a ref."""
-    sandbox = register.sandbox_of(project, change)
-    if tip := refs.tip(project.git, sandbox.ref):
-        project.pin(f"kept/{change.id}", tip.id)
-    opening.clear_half_made(project, sandbox)
-    project.drop_own_refs(sandbox.ref)
+    for member in strands.members_of(project, change):
+        if tip := refs.tip(member.project.git, member.sandbox.ref):
+            member.project.pin(f"kept/{change.id}", tip.id)
+        opening.clear_half_made(member.project, member.sandbox)
+        member.project.drop_own_refs(member.sandbox.ref)
 
 
 def reopen(project: Project, change: Change) -> Change:
-    """Make the sandbox anew from what was kept, unless it never went away. Safe to run again after a kill."""
+    """Make each sandbox anew from what was kept, unless it never went away. Safe to run again after a kill."""
     assert change.ending
-    sandbox = register.sandbox_of(project, change)
-    if change.phase == "opening" or not sandbox.path.exists():
-        register.save(project, change._replace(phase="opening"))
-        opening.clear_half_made(project, sandbox)
-        tip = refs.tip(project.git, sandbox.ref)
-        opening.build(project, sandbox, tip.id if tip else change.ending["head"], change.ending["snapshot"])
-        if name := change.ending.get("trash"):
-            _bring_back(project.state / "trash" / name, sandbox.path)
-    return register.save(project, change._replace(phase="open", ending=None))
+    for member in strands.members_of(project, change):
+        if change.phase == "opening" or not member.sandbox.path.exists():
+            register.save(project, change._replace(phase="opening"))
+            work = change.ending["work"][member.name]
+            opening.clear_half_made(member.project, member.sandbox)
+            tip = refs.tip(member.project.git, member.sandbox.ref)
+            opening.build(member, tip.id if tip else work["head"], work["snapshot"])
+            if "trash" in work:
+                _bring_back(trash_root(member.project) / work["trash"], member.sandbox.path)
+    return register.save(project, change._replace(phase="open", ending=None, delivery=None))
+
+
+def _remove(project: Project, change: Change, member: Member) -> None:
+    assert change.ending
+    work = change.ending["work"][member.name]
+    tip = refs.tip(member.project.git, member.sandbox.ref)
+    if tip and tip.id != work["head"]:
+        _keep(member, tip.id, work["snapshot"])
+    if trash := removal.remove(member.project, member.sandbox):
+        project.tell(f"Ignored files of the sandbox of {change.id} were moved to {trash}.")
+        work["trash"] = trash.name
+        register.update(project, change.id, lambda now: now._replace(ending=change.ending))
+    member.project.drop_own_refs(
+        member.sandbox.ref, *(f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen"))
+    )
+
+
+def _keep_latest(project: Project, change: Change) -> Json:
+    work = {}
+    for member in strands.members_of(project, change):
+        git, sandbox = member.project.git, member.sandbox
+        head = refs.tip(git, sandbox.ref) or strands.tip_of(member.project, member.branch)
+        if sandbox.path.exists():
+            snapshot.take(member.project, sandbox)
+        work[member.name] = {
+            "head": head.id,
+            "snapshot": refs.resolve(git, f"refs/changeloop/{snapshot.pin_name(sandbox)}") or head.tree,
+        }
+        _keep(member, **work[member.name])
+    return work
+
+
+def _keep(member: Member, head: str, snapshot: str) -> None:
+    """Put a snapshot, and the commits below it, under a ref."""
+    name = member.sandbox.change
+    member.project.pin(
+        f"kept/{name}", refs.working_commit(member.project.git, snapshot, [head], f"Last snapshot of {name}")
+    )
 
 
 def _bring_back(trash: Path, sandbox: Path) -> None:
@@ -119,17 +155,3 @@ def _bring_back(trash: Path, sandbox: Path) -> None:
         shutil.copytree(
             trash, sandbox, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git-modules")
         )
-
-
-def _head(project: Project, change: Change, sandbox: Sandbox) -> str:
-    tip = refs.tip(project.git, sandbox.ref) or refs.tip(project.git, refs.branch_ref(change.target))
-    if not tip:
-        raise Refusal(
-            "branch-missing", f"The branches of {change.id} are gone.", f"Run `git branch {sandbox.branch} COMMIT`."
-        )
-    return tip.id
-
-
-def _last_snapshot(project: Project, change: Change, sandbox: Sandbox) -> str:
-    pinned = refs.resolve(project.git, f"refs/changeloop/{snapshot.pin_name(sandbox)}")
-    return pinned or project.git.run("rev-parse", f"{_head(project, change, sandbox)}^{{tree}}")

@@ -40,12 +40,17 @@ def _unfinished_business(position: Position) -> Iterator[Finding]:
     if change.conflict:
         message = f"The last sync left conflicts in {listing(change.conflict['files'], 10)}."
         yield Finding("sync-conflict", "", message, f"Resolve them, then run `cl change sync {change.id}` again.")
-    folder = git_folder(position.sandbox.path)
-    if operation := folder and operations.on_head(folder):
-        fix = f"Finish it, or run `git {operation} --abort` there."
-        yield Finding("sandbox-busy", "", f"A git {operation} is under way in the sandbox.", fix)
-    for path, trouble, fix in submodules.stranded(position.sandbox, position.nested_repositories, position.diff):
-        yield Finding("would-not-land", path, f"{path} {trouble}, so that work would not land.", fix, place=path)
+    for strand in position.strands:
+        folder = git_folder(strand.member.sandbox.path)
+        if operation := folder and operations.on_head(folder):
+            message = f"A git {operation} is under way in {strand.member.sandbox.path}."
+            yield Finding(
+                "sandbox-busy", strand.member.name, message, f"Finish it, or run `git {operation} --abort` there."
+            )
+        own_diff = position.diff if not strand.member.name else {}
+        for inner, trouble, fix in submodules.stranded(strand.member.sandbox, strand.nested_repositories, own_diff):
+            path = strand.member.prefix + inner
+            yield Finding("would-not-land", path, f"{path} {trouble}, so that work would not land.", fix, place=path)
 
 
 def _demands_of_the_tier(position: Position, config: "Config", risk: Risk) -> Iterator[Finding]:

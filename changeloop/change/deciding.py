@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from changeloop.change import answer, attempts, budget, decisions, proving
+from changeloop.change import answer, attempts, budget, decisions, proving, signatures
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.decisions import Person
 from changeloop.errors import Invalid, Refusal, did_you_mean, listing
@@ -43,12 +43,16 @@ def require_proof(assessment: Assessment, described: Json) -> None:
 
 def level_of_tier(assessment: Assessment) -> str:
     level: str = getattr(assessment.position.policy.acceptance, assessment.risk.tier)
-    return level
+    return decisions.unsigned(level)
 
 
 def accept(project: Project, seen: Assessment, person: Person) -> None:
     position = seen.position
-    decisions.record(project, position.change, "accept", person, identity=position.identity, snapshot=position.tree)
+    facts: Json = {"identity": position.identity, "snapshot": position.tree}
+    if seen.least_level == "signed":
+        facts["signature"] = signatures.sign_acceptance(project, position, seen.decisions.standing_waivers())
+        person = person._replace(level="signed")
+    decisions.record(project, position.change, "accept", person, **facts)
 
 
 def reject(project: Project, seen: Assessment, person: Person, reason: str) -> None:

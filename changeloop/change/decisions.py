@@ -9,7 +9,7 @@ from changeloop.store import ledger, records
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
-LEVELS = ("none", "unattended", "terminal")
+LEVELS = ("none", "unattended", "terminal", "signed")
 
 BY_POLICY: Json = {"level": "none", "by": "by policy"}
 
@@ -23,12 +23,20 @@ def reaches(level: str, least: str) -> bool:
     return LEVELS.index(level) >= LEVELS.index(least)
 
 
+def unsigned(level: str) -> str:
+    """What a tier's level asks of an approval or a waiver. Only the acceptance is signed, and it covers them."""
+    return "terminal" if level == "signed" else level
+
+
 def record(project: Project, change: Change, kind: str, person: Person | None, **facts: object) -> Change:
     decision = {"kind": kind, "time": records.now(), **facts}
     if person:
         decision |= {"by": person.name, "level": person.level}
     ledger.append(
-        project, kind, change.id, **{name: decision[name] for name in decision if name not in ("kind", "time")}
+        project,
+        kind,
+        change.id,
+        **{name: decision[name] for name in decision if name not in ("kind", "time", "signature")},
     )
 
     def add(now: Change) -> Change:
@@ -60,13 +68,11 @@ class Decisions:
         return decision if decision and decision["contract"] in self._same_as(digest, "contract") else None
 
     def waivers(self, least: str = "none") -> Waivers:
-        return Waivers(
-            {subject: waiver for subject, waiver in self.standing_waivers().items() if reaches(waiver["level"], least)}
-        )
+        return Waivers(self.standing_waivers(least))
 
-    def standing_waivers(self) -> dict[tuple[str, str], Json]:
+    def standing_waivers(self, least: str = "none") -> dict[tuple[str, str], Json]:
         latest = {(d["of"], d["name"]): d for d in self.all if d["kind"] in ("waive", "revoke")}
-        return {subject: decision for subject, decision in latest.items() if decision["kind"] == "waive"}
+        return {subject: d for subject, d in latest.items() if d["kind"] == "waive" and reaches(d["level"], least)}
 
     def _same_as(self, digest: str, what: str) -> set[str]:
         """A sync without a conflict carries a decision on to what it made."""

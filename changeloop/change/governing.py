@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Config
 
 # Even a waived edit to these counts only once it has landed.
-_ALWAYS_THE_TARGETS = ("acceptance", "risk", "land", "guard", "budget", "sandboxes", "receipts")
+_ALWAYS_THE_TARGETS = (
+    "acceptance",
+    "risk",
+    "land",
+    "guard",
+    "budget",
+    "signing",
+    "repositories",
+    "sandboxes",
+    "receipts",
+)
 
 
 class Governing(NamedTuple):

@@ -1,6 +1,6 @@
 """`cl tests`: the ids that a claim can name, as the checks themselves report them."""
 
-from changeloop.change import proving, register
+from changeloop.change import proving, register, strands
 from changeloop.change.assessment import assess
 from changeloop.change.branches import current_target
 from changeloop.contract import kinds
@@ -35,7 +35,9 @@ def _subject(project: Project, change_id: str | None) -> Subject:
     if change_id or register.here(project):
         return assess(Bench(project), proving.workable(project, change_id)).subject
     target, tip = current_target(project, None)
-    return subject_of_tree(project, config_of_target(project, target, tip.tree), tip, tip.tree)
+    config = config_of_target(project, target, tip.tree)
+    tip = tip._replace(tree=strands.with_linked_targets(project, config, tip.tree))
+    return subject_of_tree(project, config, tip, tip.tree)
 
 
 def _rows(project: Project, receipt: Receipt, selector: str | None) -> list[Json]:

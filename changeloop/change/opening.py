@@ -4,14 +4,14 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from changeloop.change import adoption, answer, overlap, register
+from changeloop.change import adoption, answer, overlap, register, strands
 from changeloop.change.assessment import assess
 from changeloop.change.branches import current_target
-from changeloop.change.position import base_of, position_of
+from changeloop.change.position import position_of
 from changeloop.change.register import Change
+from changeloop.change.strands import Member, base_of
 from changeloop.contract import kinds, scaffold
 from changeloop.contract.config import config_of_target, sandboxes_folder
 from changeloop.errors import Invalid, Refusal
@@ -44,25 +44,43 @@ def new(
     start = _start(project, source, tip)
     refs.identity(project.git)
     sandbox = Sandbox(change_id, sandboxes_folder(project, config) / change_id)
-    with project.lock(f"change-{change_id}", f"another command on {change_id}"):
+    relative = os.path.relpath(sandbox.path, project.home)
+    change = Change(
+        change_id,
+        target,
+        why,
+        records.now(),
+        "opening",
+        str(sandbox.path),
+        relative,
+        linked=strands.links_of(project, config),
+    )
+    with register.turn(project, change_id):
         _refuse_taken(project, sandbox, tip, source)
-        relative = os.path.relpath(sandbox.path, project.home)
-        change = Change(change_id, target, why, records.now(), "opening", str(sandbox.path), relative)
+        _, *linked = members = strands.members_of(project, change)
+        starts = [start, *map(_start_of_linked, linked)]
+        strands.grafted(members, (commit.tree for commit in starts))  # refuses repositories that do not fit together
         existed = refs.tip(project.git, sandbox.ref)
         register.save(project, change)
         try:
-            build(project, sandbox, start.id, start.tree)
+            for member, commit in zip(members, starts, strict=True):
+                build(member, commit.id, commit.tree)
             change = _write_contract(project, change, sandbox, config, start.tree, capabilities)
         except BaseException:
-            _take_down(project, sandbox, keep_branch=bool(existed))
+            for member in members:
+                _take_down(member.project, member.sandbox, keep_branch=bool(existed and not member.name))
+            register.forget(project, change_id)
             raise
         ledger.append(project, "new", change_id, target=target, why=why)
         change = register.save(project, change._replace(phase="open"))
     return answer_when_ready(project, change)
 
 
-def build(project: Project, sandbox: Sandbox, commit: str, tree: str) -> None:
+def build(member: Member, commit: str, tree: str) -> None:
     """Put the change's branch at a commit, and a tree's files into its sandbox."""
+    project, sandbox = member.project, member.sandbox
+    if member.name:
+        files.ignore_everything_in(sandbox.path.parent)
     project.set_own_ref(sandbox.ref, commit)
     checkout.register(project, sandbox.path, sandbox.branch)
     checkout.fill(sandbox.path, tree)
@@ -84,7 +102,8 @@ def answer_when_ready(project: Project, change: Change) -> Json:
     position = position_of(project, change)
     failure = None
     try:
-        worktrees.update_submodules(position.sandbox.path)
+        for strand in position.strands:
+            worktrees.update_submodules(strand.member.sandbox.path)
         if setup.is_due(project, position.sandbox, position.policy, position.tree):
             setup.prepare(project, position.sandbox, position.policy, position.tree)
             position = position_of(project, change)
@@ -122,7 +141,6 @@ def _take_down(project: Project, sandbox: Sandbox, *, keep_branch: bool) -> None
     files.delete(work.folder(project, sandbox.change))
     for ref in (f"refs/changeloop/{snapshot.pin_name(sandbox)}", *([] if keep_branch else [sandbox.ref])):
         project.git.attempt("update-ref", "-d", ref)
-    register.forget(project, sandbox.change)
 
 
 def _refuse_bad_names(change_id: str, capabilities: Sequence[str]) -> None:
@@ -152,13 +170,28 @@ def _start(project: Project, source: str | None, tip: Commit) -> Commit:
     return start
 
 
+def _start_of_linked(member: Member) -> Commit:
+    if refs.tip(member.project.git, member.sandbox.ref):
+        message = f"There is a branch {member.sandbox.branch} in {member.project.home} already."
+        raise Invalid("id-taken", message, "Choose another id.")
+    return strands.tip_of(member.project, member.branch)
+
+
+def _clear_remains(project: Project, known: Change) -> None:
+    """Of a `change new` that was killed."""
+    for member in strands.members_of(project, known):
+        clear_half_made(member.project, member.sandbox)
+        if left := refs.tip(member.project.git, member.sandbox.ref):
+            member.project.pin(f"kept/{known.id}", left.id)
+        if member.name:
+            member.project.drop_own_refs(member.sandbox.ref)
+
+
 def _refuse_taken(project: Project, sandbox: Sandbox, tip: Commit, source: str | None) -> None:
     change_id = sandbox.change
     known = register.find(project, change_id)
     if known and known.phase == "opening" and not known.ending:
-        clear_half_made(project, Sandbox(change_id, Path(known.sandbox_path)))
-        if left := refs.tip(project.git, sandbox.ref):
-            project.pin(f"kept/{change_id}", left.id)
+        _clear_remains(project, known)
         return
     another = "Ids are not reused: choose another."
     if known:

@@ -1,20 +1,20 @@
 """Where a change stands in git: its snapshot, its base, its target, and what it changes."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from changeloop.change import register
+from changeloop.change import strands
 from changeloop.change.register import Change
+from changeloop.change.strands import Strand
 from changeloop.contract import kinds
 from changeloop.contract.config import config_in, config_of_target
 from changeloop.contract.contract import Contract, contract_in
-from changeloop.errors import Invalid, Refusal
-from changeloop.git import refs, trees
+from changeloop.errors import Invalid
+from changeloop.git import trees
 from changeloop.git.refs import Commit
 from changeloop.proof.subject import diff_between
-from changeloop.sandbox import snapshot
 from changeloop.sandbox.worktree import Sandbox
 from changeloop.store import records
-from changeloop.store.journal import Journal
 from changeloop.store.project import Project
 
 if TYPE_CHECKING:
@@ -28,15 +28,19 @@ class Position(NamedTuple):
     target: Commit
     base: Commit
     tree: str
-    nested_repositories: list[str]
+    strands: list[Strand]  # one for each repository; the trees above hold them all
     diff: dict[str, trees.Difference]
     policy: "Config"  # the target's
     contract: Contract
-    policy_moved: bool  # the target's changeloop.yaml is not the base's
+    policy_moved: bool  # the target's checks are not the base's
 
     @property
     def identity(self) -> str:
         return identity_of(self.change, self.diff, self.contract)
+
+    @property
+    def is_behind(self) -> bool:
+        return any(strand.base != strand.target for strand in self.strands)
 
     @property
     def work(self) -> list[str]:
@@ -53,32 +57,33 @@ def identity_of(change: Change, diff: dict[str, trees.Difference], contract: Con
 
 
 def position_of(project: Project, change: Change) -> Position:
-    if Journal.of_sync(project, change.id).is_open:
-        raise Refusal(
-            "sync-open",
-            f"A sync of {change.id} is under way or was cut short.",
-            f"`cl change sync {change.id}` finishes it.",
-        )
-    sandbox = register.sandbox_of(project, change)
-    finding_tips = refs.start_tips(project.git, refs.branch_ref(change.target), sandbox.ref)
-    try:
-        tree, nested = snapshot.take(project, sandbox)
-    finally:
-        tips = finding_tips()
-    for branch in (change.target, sandbox.branch):
-        if refs.branch_ref(branch) not in tips:
-            raise Refusal(
-                "branch-missing",
-                f"The branch {branch} of {change.id} is gone.",
-                f"Bring it back with `git branch {branch} COMMIT`.",
-            )
-    head, target = tips[sandbox.ref], tips[refs.branch_ref(change.target)]
-    base = base_of(project, head, target)
+    every = [strands.strand_of(member) for member in strands.members_of(project, change)]
+    lead, members = every[0], [strand.member for strand in every]
+    target, base = (
+        Commit(commits[0].id, strands.grafted(members, (commit.tree for commit in commits)))
+        for commits in ([strand.target for strand in every], [strand.base for strand in every])
+    )
+    tree = strands.grafted(members, (strand.tree for strand in every))
+    return position_at(project, change, lead.member.sandbox, lead.head, target, base, tree)._replace(strands=every)
+
+
+def position_at(
+    project: Project, change: Change, sandbox: Sandbox, head: Commit, target: Commit, base: Commit, tree: str
+) -> Position:
     policy = config_of_target(project, change.target, target.tree)
     contract = contract_in(project, change.id, tree, base.tree)
     diff = diff_between(project, base.tree, tree)
-    policy_moved = config_of_base(project, base, policy) != policy
-    return Position(change, sandbox, head, target, base, tree, nested, diff, policy, contract, policy_moved)
+    policy_moved = config_of_base(project, base, policy).checks != policy.checks
+    return Position(change, sandbox, head, target, base, tree, [], diff, policy, contract, policy_moved)
+
+
+def onto(project: Project, position: Position, tips: Sequence[Commit]) -> Position:
+    """The same snapshot, with a new tip of the target in each of its repositories."""
+    moved = [strand._replace(target=tip) for strand, tip in zip(position.strands, tips, strict=True)]
+    target = Commit(tips[0].id, strands.grafted((strand.member for strand in moved), (tip.tree for tip in tips)))
+    return position._replace(
+        strands=moved, target=target, policy=config_of_target(project, position.change.target, target.tree)
+    )
 
 
 def config_of_base(project: Project, base: Commit, policy: "Config") -> "Config":
@@ -86,13 +91,3 @@ def config_of_base(project: Project, base: Commit, policy: "Config") -> "Config"
         return config_in(project, base.tree) or policy
     except Invalid:
         return policy
-
-
-def base_of(project: Project, head: Commit, target: Commit) -> Commit:
-    def find() -> Commit:
-        if base := refs.merge_base(project.git, head.id, target.id):
-            return base
-        fix = "In a shallow clone, run `git fetch --unshallow`. Otherwise rebase the change's branch onto its target."
-        raise Refusal("no-base", "The change and its target have no commit in common.", fix)
-
-    return head if head == target else Commit(*project.remember(("base", head.id, target.id), find))

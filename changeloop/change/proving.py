@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from changeloop.change import answer, attempts, budget, register, steps
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.position import Position, position_of
-from changeloop.change.status import being_landed
 from changeloop.contract.record import as_data
 from changeloop.errors import Invalid, Refusal, did_you_mean
 from changeloop.proof import checks
 from changeloop.proof.bench import Bench
 from changeloop.sandbox import setup
 from changeloop.store import ledger
+from changeloop.store.journal import being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -29,6 +30,8 @@ class Change(NamedTuple):
     decisions: list[Json] = []  # noqa: RUF012
     adopted: dict[str, str] = {}  # noqa: RUF012  (files taken from the main checkout, with their digests)
     conflict: Json | None = None  # of a sync that is not concluded
+    linked: dict[str, Json] = {}  # noqa: RUF012  (the other repositories that it spans)
+    delivery: Json | None = None
     ending: Json | None = None  # what was landed or put away
 
 
@@ -102,6 +105,11 @@ def save(project: Project, change: Change) -> Change:
 def update(project: Project, change_id: str, edit: Callable[[Change], Change]) -> Change:
     with locks.brief(project.lock_file("register")):
         return save(project, edit(load(project, change_id)))
+
+
+def turn(project: Project, change_id: str) -> AbstractContextManager[int]:
+    """The lock under which a change's sandbox is made, moved or removed."""
+    return project.lock(f"change-{change_id}", f"another command on {change_id}")
 
 
 def forget(project: Project, change_id: str) -> None:

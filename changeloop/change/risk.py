@@ -8,7 +8,7 @@ from changeloop.contract import kinds, patterns
 from changeloop.store.project import Project
 
 if TYPE_CHECKING:
-    from changeloop.contract.schema import RiskRules
+    from changeloop.contract.schema import Config, RiskRules
 
 TIERS = ("low", "medium", "high")
 
@@ -69,8 +69,11 @@ class Risk(NamedTuple):
     checks: list[str]  # that it asks for
 
 
-def risk_of(project: Project, rules: "RiskRules", floor: str, paths: Sequence[str]) -> Risk:
+def risk_of(project: Project, policy: "Config", floor: str, paths: Sequence[str]) -> Risk:
+    rules = policy.risk
     reasons = [Reason(*row) for row in project.remember(("risk", rules, paths), lambda: list(_reasons(rules, paths)))]
+    if policy.signing.signers in paths:
+        reasons.append(Reason("high", "the list of signers", policy.signing.signers))
     if floor != "low":
         reasons.append(Reason(floor, "`risk:` in claims.yaml", None))
     tier = max(("low", *(reason.tier for reason in reasons)), key=TIERS.index)

@@ -2,14 +2,14 @@
 
 import time
 
-from changeloop.change import answer, overlap, register, steps
+from changeloop.change import answer, delivery, overlap, register, steps
 from changeloop.change.assessment import assess
 from changeloop.change.position import position_of
 from changeloop.change.register import Change
 from changeloop.errors import Invalid, Refusal
 from changeloop.proof.bench import Bench
 from changeloop.proof.findings import Finding
-from changeloop.store.journal import Journal
+from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -31,6 +31,7 @@ def status_of(project: Project, change: Change, *, tolerant: bool = False) -> Js
     """A broken sandbox is a state to report. So is a broken policy, where other changes are to be shown too."""
     if change.id in being_landed(project):
         return answer.bare(change, "landing", change.sandbox_path) | {"next": steps.finish_landing()}
+    change = delivery.settled(project, change)
     if change.phase in ("archived", "abandoned"):
         return answer.of_closed(change)
     started = time.time_ns()
@@ -44,11 +45,6 @@ def status_of(project: Project, change: Change, *, tolerant: bool = False) -> Js
     described = answer.describe(bench, assess(bench, position))
     described["findings"] += map(answer.finding, overlap.findings_of(project, position, started))
     return described
-
-
-def being_landed(project: Project) -> list[str]:
-    journal = Journal.of_land(project).read()
-    return journal[0].changes if journal else []
 
 
 def _of_broken(change: Change, refusal: Refusal) -> Json:

@@ -20,6 +20,11 @@ def finish_landing() -> Json:
     return step("human", "A Land is under way or was cut short.", "cl land --resume", others, "Finish it")
 
 
+def await_merge(name: str, delivery: Json) -> Json:
+    why = f"It waits in {delivery['url'] or delivery['branch']} on {delivery['remote']}. Have it merged there."
+    return step("human", why, f"cl deliver {name}", first="Look again, and bring the branch up to date")
+
+
 def conclude_sync(name: str) -> Json:
     return step("agent", "Resolve the conflicts, then conclude the sync.", f"cl change sync {name}")
 
@@ -67,6 +72,8 @@ def _after_the_proof(assessment: Assessment) -> Json:
         return step("human", "At high risk the contract needs approval.", f"cl approve {name}", back, "Approve it")
     if not assessment.acceptance:
         return step("human", "It is proven, and waits for a person.", f"cl accept {name}", back, "Read it and accept")
+    if assessment.position.change.delivery:
+        return step("human", "It is accepted, and its pull request is behind.", f"cl deliver {name}", first="Update it")
     if assessment.acceptance["level"] == "none":
         return step("agent", "It is proven, and accepted by policy.", f"cl land {name}")
     return step("human", "It is accepted.", f"cl land {name}", first="Land it")

@@ -19,6 +19,7 @@ change = group("change", "Start a change with `cl change new ID --why ...`, and 
 def _opened(described: Json) -> Iterator[str]:
     yield views.headline(described)
     yield f"  sandbox   {described['sandbox']}"
+    yield from (f"  {name:<8}  {path}" for name, path in described.get("repositories", {}).items())
     yield f"  contract  {kinds.contract_folder(described['change'])}/ in the sandbox"
 
 

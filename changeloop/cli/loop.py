@@ -11,6 +11,7 @@ from changeloop.cli import decisions, person, text, views
 from changeloop.cli.commands import EVERY_DAY, ChangeId, DryRun, Jobs, Yes, command, root
 from changeloop.cli.invocation import Invocation, problem_lines
 from changeloop.errors import Invalid, Refusal, listing
+from changeloop.proof.bench import Bench
 from changeloop.store.records import Json
 
 
@@ -111,8 +112,9 @@ def land(
             "usage", "These options do not go together.", "Give ids, or one of --all, --resume, --abort and --undo."
         )
     project = run.project
+    bench = Bench(project, jobs=jobs)
     if undo:
-        return undoing.undo(project, undo, message=message, dry_run=dry_run, jobs=jobs)
+        return undoing.undo(bench, undo, message=message, dry_run=dry_run)
     if resume or abort:
         return _together(landing.resume(project) if resume else landing.abort(project), as_list=False)
     names = landing.accepted(project) if every else change_ids or [register.load(project, None).id]
@@ -124,7 +126,7 @@ def land(
         for name in names:
             if states.status(project, name)["state"] == "proven":
                 decisions.offer_acceptance(run, name, yes=yes)
-    return _together(landing.land(project, names, message=message, dry_run=dry_run, jobs=jobs), as_list=every)
+    return _together(landing.land(bench, names, message=message, dry_run=dry_run), as_list=every)
 
 
 def _together(results: dict[str, Json | Refusal], *, as_list: bool) -> Json:

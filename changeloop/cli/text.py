@@ -10,7 +10,7 @@ _ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]"
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _COLOURS = {
-    **dict.fromkeys(("pass", "proven", "accepted", "archived", "ok", "fixed", "tested", "valid"), "green"),
+    **dict.fromkeys(("pass", "proven", "accepted", "archived", "delivered", "ok", "fixed", "tested", "valid"), "green"),
     **dict.fromkeys(("fail", "error", "blocking", "problem", "test-gone", "invalid"), "red"),
     **dict.fromkeys(("inconclusive", "stale", "waived", "warning", "landing", "note", "untested", "skip"), "yellow"),
 }

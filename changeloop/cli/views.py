@@ -20,6 +20,14 @@ def change(answer: Json) -> Iterator[str]:
     if answer["sandbox"] and answer["state"] == "draft":
         yield f"  sandbox  {answer['sandbox']}"
     yield from problem_lines(answer.get("problems", []))
+    yield from results(answer)
+    if answer.get("dry_run"):
+        yield f"It would change {text.count(len(answer['paths']), 'file')} of {answer['target']}. Nothing has moved."
+    elif answer["state"] == "archived" and answer.get("commit"):
+        yield f"Landed on {answer['target']} as {answer['commit'][:10]}."
+
+
+def results(answer: Json) -> Iterator[str]:
     yield from evidence(answer)
     for check in answer["checks"]:
         yield from _failure(check)
@@ -28,10 +36,6 @@ def change(answer: Json) -> Iterator[str]:
         yield "  accepted " + (
             "by policy" if acceptance["level"] == "none" else f"by {acceptance['by']} ({acceptance['level']})"
         )
-    if answer.get("dry_run"):
-        yield f"It would change {text.count(len(answer['paths']), 'file')} of {answer['target']}. Nothing has moved."
-    elif answer["state"] == "archived" and answer.get("commit"):
-        yield f"Landed on {answer['target']} as {answer['commit'][:10]}."
 
 
 def changes(answer: Json) -> Iterator[str]:

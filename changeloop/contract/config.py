@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 def config_in(project: Project, tree: str) -> "Config | None":
     def read() -> Json | None:
         content = trees.read_file(project.git, tree, CONFIG_FILE)
-        return None if content is None else project.remember(("config", content.hex()), lambda: _validate(content))
+        if content is None:
+            return None
+        valid = project.remember(("config", content.hex()), lambda: _validate(content))
+        signers = trees.read_file(project.git, tree, valid["signing"]["signers"]) or b""
+        trusted = "".join(f"{line}\n" for line in signers.decode("utf-8-sig", errors="replace").splitlines())
+        return valid | {"signing": valid["signing"] | {"trusted": trusted}}
 
     config: Config | None = as_model(project.remember(("config in", tree), read))
     return config

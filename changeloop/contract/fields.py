@@ -32,6 +32,12 @@ def _pattern(value: str) -> str:
     return sign + body
 
 
+def _inner_path(value: str) -> str:
+    if value.startswith("/") or ".." in value.split("/"):
+        raise ValueError("Give a path inside the repository, relative to its root.")
+    return value.removeprefix("./")
+
+
 def _own_folder(value: str) -> str:
     if not set(value.split("/")) - {"", ".", ".."} or ".git" in value.split("/"):
         raise ValueError("Name a folder that is for this alone.")
@@ -57,12 +63,14 @@ Text = Annotated[str, AfterValidator(_filled)]
 Name = Annotated[str, AfterValidator(_name)]
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Patterns = Annotated[list[Annotated[Text, AfterValidator(_pattern)]], BeforeValidator(_listed)]
+InnerPath = Annotated[Text, AfterValidator(_inner_path)]
+FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Folder = Annotated[Text, AfterValidator(_own_folder)]
 Command = Annotated[str | list[str], BeforeValidator(_command)]
 Expressions = Annotated[list[Annotated[Text, AfterValidator(_expression)]], BeforeValidator(_listed)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 Tier = Literal["low", "medium", "high"]
-Level = Literal["none", "unattended", "terminal"]
+Level = Literal["none", "unattended", "terminal", "signed"]
 
 
 class Section(BaseModel):

@@ -3,7 +3,7 @@
 These models hold data only. The rest of cl sees them as `Record`s, so that it need not import pydantic.
 """
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,8 @@ from changeloop.contract.fields import (
     Command,
     Expressions,
     Folder,
+    FolderName,
+    InnerPath,
     Level,
     Name,
     Patterns,
@@ -73,6 +75,21 @@ class Guard(Section):
     ask: list[GuardRule] = []
 
 
+class Signing(Section):
+    signers: InnerPath = Field(
+        ".changeloop/allowed_signers", description="The allowed-signers file, read from the target."
+    )
+    separate_acceptor: bool = Field(False, description="A signed acceptance by an author of the change does not count.")
+
+    if TYPE_CHECKING:
+        trusted: str = ""  # the text of that file, which `config_in` adds
+
+
+class Repository(Section):
+    path: Text = Field(description="Its main checkout, relative to this one.")
+    target: Text | None = Field(None, description="The branch that changes land on. Default: the one checked out.")
+
+
 class Budget(Section):
     attempts: int | None = Field(None, ge=1, description="Proofs of one change that may fail.")
     check_seconds: float | None = Field(None, gt=0, description="The time that its checks may take in all.")
@@ -93,6 +110,8 @@ class Config(Section):
     acceptance: Acceptance = Acceptance.model_validate({})
     land: Land = Land.model_validate({})
     redact: Expressions = Field([], description="Regular expressions for text to keep out of logs and receipts.")
+    signing: Signing = Signing.model_validate({})
+    repositories: dict[FolderName, Repository] = Field({}, description="Repositories that each change spans too.")
     budget: Budget = Budget.model_validate({})
     guard: Guard = Guard.model_validate({})
 

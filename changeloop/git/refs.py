@@ -78,6 +78,16 @@ def identity(git: Git) -> str:
     return committer.text.rsplit(" ", 2)[0]
 
 
+def authors(git: Git, start: str, end: str) -> list[tuple[str, str]]:
+    """The name and address of who wrote each commit after `start`, oldest first. Merges do not count."""
+    if start == end:
+        return []
+    rows = git.run(
+        "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%an%x00%ae", f"{start}..{end}", "--"
+    )
+    return [(name, address) for name, _, address in (row.partition("\0") for row in rows.split("\n") if row)]
+
+
 def commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
     """A commit of the user's. `commit-tree` ignores commit.gpgsign, so it is passed on."""
     signing = ["-S"] if git.setting("commit.gpgsign", "bool") == "true" else []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from changeloop.git.process import Git, GitError, nul_joined
 
 FILE_MODE = "100644"
+FOLDER_MODE = "040000"
 SUBMODULE_MODE = "160000"
 
 
@@ -94,6 +95,13 @@ def read_folder(git: Git, tree: str, folder: str, only: Iterable[str] | None = N
 
 def store(git: Git, content: bytes) -> Entry:
     return Entry(FILE_MODE, git.run("hash-object", "-w", "--stdin", stdin=content))
+
+
+def make(git: Git, entries: Mapping[str, Entry]) -> str:
+    """A tree of these files and folders, under their plain names."""
+    kinds = {FOLDER_MODE: "tree", SUBMODULE_MODE: "commit"}
+    rows = (f"{mode} {kinds.get(mode, 'blob')} {object_id}\t{name}" for name, (mode, object_id) in entries.items())
+    return git.run("mktree", "-z", stdin=nul_joined(rows))
 
 
 def edited(git: Git, tree: str, edits: Mapping[str, Entry | bytes | None]) -> str:

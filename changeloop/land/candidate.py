@@ -20,10 +20,10 @@ class Candidate(NamedTuple):
     archive: str
 
 
-def build(project: Project, position: Position, onto: str) -> Candidate:
+def build(project: Project, position: Position, onto: str, archive: str | None = None) -> Candidate:
     """The tree `onto` merged with the snapshot, the deltas merged into the specs, and the contract archived."""
     git, change_id = project.git, position.change.id
-    folder, archive = kinds.contract_folder(change_id), kinds.archive_folder(change_id)
+    folder, archive = kinds.contract_folder(change_id), archive or kinds.archive_folder(change_id)
     tree, conflicts = merged_code(project, position, onto)
     contract = trees.listing(git, position.tree, [f"{folder}/"])
     there = trees.listing(git, tree, [f"{folder}/", f"{archive}/"])

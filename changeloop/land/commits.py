@@ -4,9 +4,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from changeloop.change import strands
 from changeloop.change.assessment import Assessment
+from changeloop.change.position import Position
+from changeloop.change.strands import Strand
 from changeloop.contract import kinds
 from changeloop.git import refs, trees
+from changeloop.git.refs import Commit
+from changeloop.land import rebuilding
 from changeloop.land.candidate import Candidate
 from changeloop.store import ledger, records
 from changeloop.store.project import Project
@@ -27,22 +32,47 @@ class Proven(NamedTuple):
     answer: Json
 
 
-def make(project: Project, batch: Sequence[Proven], message: str | None) -> list[str]:
-    """One commit for each change, each on top of the one before."""
-    git, tip = project.git, batch[0].assessment.position.target
+def make(project: Project, batch: Sequence[Proven], message: str | None) -> list[dict[str, str]]:
+    """For each change, its commit in each repository that it touches, on top of those of the change before."""
+    first = batch[0].assessment.position
     names = [proven.assessment.id for proven in batch]
-    head = ledger.append(project, "landing", names[0], changes=names, onto=tip.id, tree=batch[-1].candidate.tree)
-    earlier = len(trees.children(git, tip.tree, kinds.ARCHIVE))
+    head = ledger.append(
+        project, "landing", names[0], changes=names, onto=first.target.id, tree=batch[-1].candidate.tree
+    )
+    earlier = len(trees.children(project.git, first.target.tree, kinds.ARCHIVE))
+    tips = {strand.member.name: strand.target for strand in first.strands}
     proofs: dict[str, trees.Entry | bytes | None] = {}
-    commits = [tip.id]
+    made = []
     for order, proven in enumerate(batch, earlier + 1):
-        proof = _proof(proven, batch) | {"order": order, "ledger": str(head)}
-        text = json.dumps(proof, indent=2, ensure_ascii=False) + "\n"
-        proofs[f"{proven.candidate.archive}/proof.json"] = trees.store(git, text.encode(errors="replace"))
-        parents = [commits[-1], *_branch_commit(project, proven.assessment)]
-        words = with_trailers(_message(proven, message), proven.assessment.id, head)
-        commits.append(refs.commit(git, trees.edited(git, proven.candidate.tree, proofs), parents, words))
-    return commits[1:]
+        position = proven.assessment.position
+        words = with_trailers(_message(proven, message), position.change.id, head)
+        (lead, tree), *others = zip(
+            position.strands, strands.parts_of(position.strands, proven.candidate.tree), strict=True
+        )
+        touched = {
+            strand.member.name: (strand, part) for strand, part in others if part != tips[strand.member.name].tree
+        }
+        tips |= {name: _commit(position, strand, tips[name], part, words) for name, (strand, part) in touched.items()}
+        proof = _proof(proven, batch) | _for_verifying(project, proven, lead, tips[""], tree)
+        proof |= {"linked": {name: tips[name].id if name in touched else None for name in position.change.linked}}
+        text = json.dumps(proof | {"order": order, "ledger": str(head)}, indent=2, ensure_ascii=False) + "\n"
+        proofs[f"{proven.candidate.archive}/proof.json"] = trees.store(project.git, text.encode(errors="replace"))
+        tips[""] = _commit(position, lead, tips[""], trees.edited(project.git, tree, proofs), words)
+        made.append({name: tips[name].id for name in (*touched, "")})
+    return made
+
+
+def landed(proven: Proven, commit: str) -> Json:
+    """What the change's record keeps once this commit has landed."""
+    position = proven.assessment.position
+    work = {strand.member.name: {"head": strand.head.id, "snapshot": strand.tree} for strand in position.strands}
+    facts = {
+        "change": position.change.id,
+        "commit": commit,
+        "archive": proven.candidate.archive,
+        "base": position.base.id,
+    }
+    return facts | {"work": work, "answer": evidence(proven.answer)}
 
 
 def with_trailers(message: str, change_id: str, head: ledger.Head) -> str:
@@ -71,7 +101,6 @@ def _proof(proven: Proven, batch: Sequence[Proven]) -> Json:
         "target": position.change.target,
         "landed": records.now(),
         "base": position.base.id,
-        "snapshot": position.tree,
         "tree": batch[-1].candidate.tree,
         "batch": [other.assessment.id for other in batch],
         **evidence(proven.answer),
@@ -82,13 +111,25 @@ def _proof(proven: Proven, batch: Sequence[Proven]) -> Json:
     }
 
 
-def _branch_commit(project: Project, assessment: Assessment) -> list[str]:
-    position = assessment.position
-    if position.policy.land.strategy == "squash":
-        return []
-    if position.head.tree == position.tree:
-        return [position.head.id]
-    return [refs.commit(project.git, position.tree, [position.head.id], f"Finish the work on {assessment.id}\n")]
+def _for_verifying(project: Project, proven: Proven, lead: Strand, onto: Commit, tree: str) -> Json:
+    assessment, archive = proven.assessment, proven.candidate.archive
+    likely = rebuilding.likely_snapshot(
+        project.git, assessment.id, base=lead.base.tree, onto=onto.tree, tree=tree, archive=archive
+    )
+    signature = (assessment.acceptance or {}).get("signature")
+    remainder = rebuilding.remainder(project.git, likely, lead.tree)
+    return {"onto": onto.id, "snapshot": lead.tree, "remainder": remainder, "signature": signature}
+
+
+def _commit(position: Position, strand: Strand, tip: Commit, tree: str, words: str) -> Commit:
+    git, parents = strand.member.project.git, [tip.id]
+    if position.policy.land.strategy == "merge":
+        finishing = f"Finish the work on {position.change.id}\n"
+        is_committed = strand.head.tree == strand.tree
+        parents.append(strand.head.id if is_committed else refs.commit(git, strand.tree, [strand.head.id], finishing))
+    for name, address in refs.authors(git, strand.base.id, strand.head.id)[:1]:
+        git = git.using(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=address)
+    return Commit(refs.commit(git, tree, parents, words), tree)
 
 
 def _message(proven: Proven, given: str | None) -> str:

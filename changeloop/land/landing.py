@@ -4,30 +4,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 
-from changeloop.change import answer, proving, register, status, steps
+from changeloop.change import answer, delivery, proving, register, status, steps
 from changeloop.change.assessment import Assessment, assess
 from changeloop.errors import Invalid, Refusal, listing
 from changeloop.git import refs
-from changeloop.land import publish, sequel
+from changeloop.land import publish, sequel, together
 from changeloop.land.queue import Queue
 from changeloop.proof.bench import Bench
 from changeloop.store import ledger
-from changeloop.store.journal import Journal
+from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
 def land(
-    project: Project,
-    change_ids: Sequence[str],
-    *,
-    message: str | None = None,
-    dry_run: bool = False,
-    jobs: int | None = None,
+    bench: Bench, change_ids: Sequence[str], *, message: str | None = None, dry_run: bool = False
 ) -> dict[str, Json | Refusal]:
     """An answer or a refusal for each change."""
-    with turn(project, () if dry_run else change_ids):
-        return _land(project, change_ids, Queue(Bench(project, jobs=jobs), message=message, dry_run=dry_run))
+    with turn(bench.project, () if dry_run else change_ids):
+        return _land(bench.project, change_ids, Queue(bench, message=message, dry_run=dry_run))
 
 
 def resume(project: Project) -> dict[str, Json | Refusal]:
@@ -44,12 +39,11 @@ def resume(project: Project) -> dict[str, Json | Refusal]:
 
 def abort(project: Project) -> dict[str, Json | Refusal]:
     with project.lock("land", "another Land"):
-        journal = Journal.of_land(project)
-        opened = journal.read()
+        opened = Journal.of_land(project).read()
         if not opened:
             return {}
         plan = opened[0]
-        if publish.abort(project, journal, *opened):
+        if together.abort(project, *opened):
             project.tell(
                 "The target had moved already, so the Land was finished. `cl land --undo ID` takes a change back."
             )
@@ -70,7 +64,7 @@ def turn(project: Project, change_ids: Sequence[str]) -> Iterator[None]:
     """Hold the Land lock. A Land of these same changes that was cut short is finished first; any other is refused."""
     with project.lock("land", "another Land"):
         project.distrust_memos()
-        if cut_short := status.being_landed(project):
+        if cut_short := being_landed(project):
             if set(cut_short).isdisjoint(change_ids):
                 message = f"A Land of {listing(cut_short)} was cut short, and must be finished first."
                 refusal = Refusal("journal-open", message, "Run `cl land --resume` or `cl land --abort`.")
@@ -80,9 +74,8 @@ def turn(project: Project, change_ids: Sequence[str]) -> Iterator[None]:
 
 
 def _finish(project: Project) -> bool:
-    journal = Journal.of_land(project)
-    opened = journal.read()
-    if opened and publish.resume(project, journal, *opened):
+    opened = Journal.of_land(project).read()
+    if opened and together.resume(project, *opened):
         sequel.finish(project, opened[0])
         return True
     project.tell("The target has moved on since the Land was cut short, so that Land was rolled back.")
@@ -91,24 +84,32 @@ def _finish(project: Project) -> bool:
 
 def _land(project: Project, change_ids: Sequence[str], queue: Queue) -> dict[str, Json | Refusal]:
     gated = []
-    for change in [register.load(project, name) for name in dict.fromkeys(change_ids)]:
+    for change in [delivery.settled(project, register.load(project, name)) for name in dict.fromkeys(change_ids)]:
         try:
             if change.phase == "archived":
                 queue.results[change.id] = answer.of_closed(change)
+            elif change.delivery and change.delivery["pushed"]:
+                fix = (
+                    f"Have its pull request merged, or take it back with `cl change abandon {change.id}` and `restore`."
+                )
+                raise Refusal("delivered", f"{change.id} waits in a pull request, and would land twice.", fix)
             else:
-                gated.append(_gate(project, change.id))
+                gated.append(gate(project, change.id))
         except Refusal as refusal:
             queue.results[change.id] = refusal
     if gated:
         refs.identity(project.git)
-    by_target = sorted(gated, key=lambda gate: gate.position.change.target)
-    for target, batch in groupby(by_target, lambda gate: gate.position.change.target):
+    for (target, _), batch in groupby(sorted(gated, key=_destination), _destination):
         publish.checkout_of(project, refs.branch_ref(target))
         queue.land(list(batch))
     return {name: queue.results[name] for name in change_ids}
 
 
-def _gate(project: Project, change_id: str) -> Assessment:
+def _destination(gated: Assessment) -> tuple[str, str]:
+    return gated.position.change.target, repr(gated.position.change.linked)
+
+
+def gate(project: Project, change_id: str) -> Assessment:
     bench = Bench(project)
     assessment = assess(bench, proving.workable(project, change_id))
     if assessment.state == "accepted":

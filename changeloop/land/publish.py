@@ -165,7 +165,7 @@ def _roll_back(project: Project, journal: Journal, plan: Plan, step: Step) -> No
                 journal.begin("files", plan)
             _converge(project, checkout, plan, refs.resolve(Git(checkout), "HEAD") or plan.old)
         IndexLock(checkout).release()
-    journal.close()
+    journal.put_back()
 
 
 def _converge(project: Project, checkout: Path, plan: Plan, wanted: str) -> None:

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from changeloop.change import adoption, answer, register, steps
+from changeloop.change import adoption, answer, register, steps, strands
 from changeloop.change.assessment import Assessment, AtLand, assess
-from changeloop.change.position import Position
+from changeloop.change.position import Position, onto
+from changeloop.change.register import Change
+from changeloop.change.strands import Strand
 from changeloop.contract import kinds, patterns
-from changeloop.contract.config import config_of_target
 from changeloop.errors import Refusal
 from changeloop.git import refs, trees
-from changeloop.land import candidate, commits, publish, sequel
+from changeloop.git.refs import Commit
+from changeloop.land import candidate, commits, publish, sequel, together
 from changeloop.land.candidate import Candidate
 from changeloop.land.commits import Proven
 from changeloop.proof.bench import Bench
 from changeloop.sandbox import setup
 from changeloop.store import ledger
-from changeloop.store.journal import Journal
+from changeloop.store.journal import Plan
+from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 _MOST_REBUILDS = 5
@@ -33,8 +36,8 @@ class Queue:
 
     def __init__(self, bench: Bench, *, message: str | None, dry_run: bool) -> None:
         self._bench = bench
-        self._project = bench.project
-        self._message = message
+        self.project = bench.project
+        self.message = message
         self._dry_run = dry_run
         self.results: dict[str, Json | Refusal] = {}
 
@@ -42,14 +45,14 @@ class Queue:
         layers, later = self._stack(gated)
         try:
             if layers:
-                self._publish(self._prove(layers))
+                self.publish(self._prove(layers))
         except Refusal as refusal:
             batch = [layer.gate for layer in layers]
             if isinstance(refusal, publish.Moved) and rebuilds < _MOST_REBUILDS:
-                self._project.progress.note("The target has moved. Building the candidate again.")
+                self.project.progress.note("The target has moved. Building the candidate again.")
                 self.land(batch, rebuilds + 1)
             elif len(batch) > 1 and refusal.code in ("candidate-fails", "overlap") and not self._dry_run:
-                self._project.progress.note(f"These {len(batch)} changes cannot land together. Trying each half.")
+                self.project.progress.note(f"These {len(batch)} changes cannot land together. Trying each half.")
                 self.land(batch[: len(batch) // 2])
                 self.land(batch[len(batch) // 2 :])
             elif refusal.code == "journal-open":
@@ -59,20 +62,23 @@ class Queue:
         if later:
             self.land(later)
 
+    def tips(self, position: Position) -> list[Commit]:
+        return [strands.tip_of(strand.member.project, strand.member.branch) for strand in position.strands]
+
     def _stack(self, gated: Sequence[Assessment]) -> tuple[list[_Layer], list[Assessment]]:
         """Each change on top of the one before. One that clashes with another of the batch waits for the next."""
-        target = gated[0].position.change.target
-        tip = refs.tip(self._project.git, refs.branch_ref(target)) or gated[0].position.target
-        policy = config_of_target(self._project, target, tip.tree)
+        tips = self.tips(gated[0].position)
         layers: list[_Layer] = []
         later = []
         for gate in gated:
-            position = gate.position._replace(target=tip, policy=policy, change=register.load(self._project, gate.id))
+            position = onto(self.project, gate.position, tips)._replace(change=register.load(self.project, gate.id))
             if layers and kinds.CONFIG_FILE in layers[-1].position.diff:
                 later.append(gate)  # it must land under the policy that the other brings
                 continue
             try:
-                built = candidate.build(self._project, position, layers[-1].candidate.tree if layers else tip.tree)
+                built = candidate.build(
+                    self.project, position, layers[-1].candidate.tree if layers else position.target.tree
+                )
             except Refusal as refusal:
                 if layers and not self._dry_run:
                     later.append(gate)
@@ -98,27 +104,23 @@ class Queue:
                 raise _failure(proven)
         return batch
 
-    def _publish(self, batch: Sequence[Proven]) -> None:
-        project, first = self._project, batch[0].assessment.position
-        ref, names = refs.branch_ref(first.change.target), [proven.assessment.id for proven in batch]
-        if any(
-            register.load(project, p.assessment.id).decisions != p.assessment.position.change.decisions for p in batch
-        ):
-            raise publish.Moved(ref)  # someone has thought again while the checks ran
-        checkout = publish.checkout_of(project, ref)
+    def publish(self, batch: Sequence[Proven]) -> None:
+        project, first = self.project, batch[0].assessment.position
         changes = [proven.assessment.position.change for proven in batch]
-        given_up = [path for change in changes for path in adoption.untouched_copy(change, checkout or project.home)]
+        ref = refs.branch_ref(first.change.target)
+        if any(register.load(project, change.id).decisions != change.decisions for change in changes):
+            raise publish.Moved(ref)  # someone has thought again while the checks ran
         diff = trees.differences(project.git, first.target.tree, batch[-1].candidate.tree)
+        given_up = _adopted_copies(project, ref, changes)
         if self._dry_run:
-            if checkout:
-                publish.refuse_overlap(checkout, first.target.id, batch[-1].candidate.tree, given_up)
+            _refuse_overlap(first, batch[-1].candidate.tree, given_up)
             self.results |= {p.assessment.id: p.answer | {"dry_run": True, "paths": list(diff)} for p in batch}
             return
-        made = commits.make(project, batch, self._message)
-        landed = [_landed(proven, commit) for proven, commit in zip(batch, made, strict=True)]
-        facts = {"landed": landed, "given_up": given_up, "notes": advice_for_the_checkout(first, diff)}
-        plan = publish.plan_for(project, ref, first.target.id, made[-1], names, facts)
-        publish.publish(project, Journal.of_land(project), plan)
+        made = commits.make(project, batch, self.message)
+        landed = [commits.landed(proven, its[""]) for proven, its in zip(batch, made, strict=True)]
+        facts = {"landed": landed, "given_up": given_up, "notes": _advice_for_the_checkout(first, diff)}
+        plan = _plan(first, {name: commit for its in made for name, commit in its.items()}, changes, facts)
+        together.start(project, plan)
         sequel.finish(project, plan)
         for proven, entry in zip(batch, landed, strict=True):
             sandbox = proven.assessment.position.sandbox.path
@@ -135,10 +137,34 @@ class Queue:
             own = refusal.answer if refusal.answer.get("change") == gate.id else described
             self.results[gate.id] = Refusal(refusal.code, refusal.message, refusal.fix, refusal.problems).showing(own)
             if not self._dry_run:
-                ledger.append(self._project, "refused", gate.id, cause=refusal.code)
+                ledger.append(self.project, "refused", gate.id, cause=refusal.code)
 
 
-def advice_for_the_checkout(position: Position, diff: dict[str, trees.Difference]) -> list[str]:
+def _plan(position: Position, commits_by_name: dict[str, str], changes: Sequence[Change], sequel_facts: Json) -> Plan:
+    def plan_of(strand: Strand, facts: Json) -> Plan:
+        member, names = strand.member, [change.id for change in changes]
+        ref = refs.branch_ref(member.branch)
+        return publish.plan_for(member.project, ref, strand.target.id, commits_by_name[member.name], names, facts)
+
+    lead, *others = position.strands
+    touched = (strand for strand in others if strand.member.name in commits_by_name)
+    linked = [(position.change.linked[strand.member.name]["path"], plan_of(strand, {})) for strand in touched]
+    return plan_of(lead, sequel_facts | {"linked": linked})
+
+
+def _adopted_copies(project: Project, ref: str, changes: Sequence[Change]) -> list[str]:
+    adopting = [change for change in changes if change.adopted]
+    checkout = (publish.checkout_of(project, ref) if adopting else None) or project.home
+    return [path for change in adopting for path in adoption.untouched_copy(change, checkout)]
+
+
+def _refuse_overlap(position: Position, tree: str, given_up: list[str]) -> None:
+    for strand, part in zip(position.strands, strands.parts_of(position.strands, tree), strict=True):
+        if checkout := publish.checkout_of(strand.member.project, refs.branch_ref(strand.member.branch)):
+            publish.refuse_overlap(checkout, strand.target.id, part, given_up)
+
+
+def _advice_for_the_checkout(position: Position, diff: dict[str, trees.Difference]) -> list[str]:
     notes = []
     if position.policy.setup.run and patterns.select(setup.inputs_of(position.policy), diff):
         notes.append(
@@ -154,16 +180,9 @@ def _declared_edits(gate: Assessment) -> list[str]:
     return [*retired, *(test.id for test in gate.proof.declared_edits)]
 
 
-def _landed(proven: Proven, commit: str) -> Json:
-    position = proven.assessment.position
-    facts = {"change": position.change.id, "commit": commit, "archive": proven.candidate.archive}
-    facts |= {"head": position.head.id, "snapshot": position.tree, "base": position.base.id}
-    return facts | {"answer": commits.evidence(proven.answer)}
-
-
 def _failure(proven: Proven) -> Refusal:
     position, described = proven.assessment.position, dict(proven.answer)
-    if position.base != position.target:
+    if position.is_behind:
         why = f"It does not hold on top of {position.change.target} as that is now. Bring that in, and mend it."
         described["next"] = steps.step("agent", why, f"cl change sync {position.change.id}")
     message = f"The tree that {position.change.id} would land is not proven. Nothing has moved."

@@ -35,12 +35,7 @@ def finish(project: Project, plan: Plan) -> None:
 def _archive(project: Project, landed: Json, plan: Plan) -> None:
     change = register.load(project, landed["change"])
     if change.phase != "archived":
-        project.pin(f"landed/{change.id}", landed["commit"])
-        ending = landed | closing.keep_work(project, change.id, landed["head"], landed["snapshot"])
-        ledger.append(
-            project, "land", change.id, commit=landed["commit"], target=change.target, risk=landed["answer"]["risk"]
-        )
-        change = register.update(project, change.id, lambda now: now._replace(phase="archived", ending=ending))
+        change = closing.archive(project, change, landed)
     if change.adopted:
         _retire_adopted_copy(
             project, change, publish.checkout_in(project, plan) or project.home, plan.sequel["given_up"]
@@ -84,6 +79,7 @@ def _reopen(project: Project, undone: Json, plan: Plan) -> None:
         project.pin(f"landed/{change.id}", plan.new)
         ledger.append(project, "undo", change.id, commit=plan.new, undone=undone["commit"])
         closing.set_aside(project, change)
-        ending = {"head": undone["head"], "snapshot": undone["snapshot"], "trash": (change.ending or {}).get("trash")}
+        work = (change.ending or {})["work"]
+        ending = {"work": work | {"": work[""] | {"head": undone["head"]}}}
         change = register.save(project, change._replace(phase="opening", ending=ending, decisions=[], adopted={}))
     closing.reopen(project, change)

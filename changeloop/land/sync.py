@@ -5,21 +5,21 @@ It moves the change's branch and sandbox just as Land moves the target, under a 
 
 import re
 
-from changeloop.change import decisions, opening, proving, register, steps
+from changeloop.change import decisions, opening, proving, register, steps, strands
 from changeloop.change.position import Position, identity_of
 from changeloop.change.register import Change
+from changeloop.change.strands import Strand
 from changeloop.contract import kinds
 from changeloop.contract.contract import contract_in
 from changeloop.contract.reading import scenario_edits, specs_for
 from changeloop.errors import Problem, Refusal, listing
 from changeloop.git import refs, trees
-from changeloop.git.refs import Commit
 from changeloop.land import candidate, publish
 from changeloop.land.index_lock import IndexLock
 from changeloop.openspec.rebase import rebase
 from changeloop.proof.subject import diff_between
 from changeloop.store import ledger
-from changeloop.store.journal import Journal, Plan
+from changeloop.store.journal import Journal
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -28,14 +28,12 @@ _MARKER = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 
 def sync(project: Project, change_id: str | None) -> Json:
     name = register.load_open(project, change_id).id
-    with project.lock(f"change-{name}", f"another command on {name}"):
+    with register.turn(project, name):
         project.distrust_memos()
-        journal = Journal.of_sync(project, name)
-        opened = journal.read()
-        if opened and publish.resume(project, journal, *opened):
-            _record(project, opened[0])
-        else:
-            _sync(project, proving.workable(project, name))
+        was_cut_short = _finish_journals(project, register.load(project, name))
+        position = proving.workable(project, name)
+        if not (was_cut_short and position.change.conflict):
+            _sync(project, position)
     change = register.load(project, name)
     described = opening.answer_when_ready(project, change)
     if change.conflict:
@@ -47,24 +45,36 @@ def sync(project: Project, change_id: str | None) -> Json:
     return described
 
 
+def _finish_journals(project: Project, change: Change) -> bool:
+    journals = {
+        member.project: Journal.of_sync(member.project, change.id) for member in strands.members_of(project, change)
+    }
+    opened = {owner: found for owner, journal in journals.items() if (found := journal.read())}
+    for owner, (plan, step) in opened.items():
+        publish.resume(owner, journals[owner], plan, step)
+        journals[owner].close()
+    return bool(opened)
+
+
 def _sync(project: Project, position: Position) -> None:
     change = position.change
     _refuse_markers(project, position)
-    if position.base == position.target and not change.conflict:
+    if not position.is_behind and not change.conflict:
         project.tell(f"{change.id} is up to date with {change.target}.")
         return
-    refs.identity(project.git)
-    publish.checkout_of(project, position.sandbox.ref)
-    position = position._replace(head=_commit_snapshot(project, position))
+    for strand in position.strands:
+        refs.identity(strand.member.project.git)
+        publish.checkout_of(strand.member.project, strand.member.sandbox.ref)
+    heads = [_commit_snapshot(strand, change) for strand in position.strands]
     if change.conflict:
         register.update(project, change.id, lambda now: now._replace(conflict=None))
         ledger.append(project, "sync", change.id, concluded=True)
-    if position.base != position.target:
-        _merge_target(project, position)
+    if position.is_behind:
+        _merge_target(project, position, heads)
 
 
 def _refuse_markers(project: Project, position: Position) -> None:
-    files = position.change.conflict["files"] if position.change.conflict else []
+    name, files = position.change.id, position.change.conflict["files"] if position.change.conflict else []
     contents = trees.read(project.git, trees.listing(project.git, position.tree, files)) if files else {}
     problems = [
         Problem(path, content[: found.start()].count(b"\n") + 1, "A conflict marker is still here.", "")
@@ -72,73 +82,76 @@ def _refuse_markers(project: Project, position: Position) -> None:
         if (found := _MARKER.search(content))
     ]
     if problems:
-        name = position.change.id
-        step = steps.conclude_sync(name)
         message = f"There are still conflicts in {listing((problem.file for problem in problems), 20)}."
-        raise Refusal("conflict", message, f"Resolve them, then run `cl change sync {name}` again.", problems).showing(
-            {"next": step}
-        )
+        refusal = Refusal("conflict", message, f"Resolve them, then run `cl change sync {name}` again.", problems)
+        raise refusal.showing({"next": steps.conclude_sync(name)})
 
 
-def _commit_snapshot(project: Project, position: Position) -> Commit:
+def _commit_snapshot(strand: Strand, change: Change) -> str:
     """Commit the files as they are. A resolution replaces the merge that holds the markers."""
-    git, head, change = project.git, position.head, position.change
+    project, sandbox, head = strand.member.project, strand.member.sandbox, strand.head
     commit = head.id
-    if head.tree != position.tree:
-        if change.conflict and change.conflict["commit"] == head.id:
-            commit = refs.commit(
-                git, position.tree, git.run("rev-parse", f"{head.id}^@").split(), _merge_message(change)
-            )
+    if head.tree != strand.tree:
+        if change.conflict and head.id in change.conflict["commits"]:
+            parents, message = project.git.run("rev-parse", f"{head.id}^@").split(), _merge_message(strand)
         else:
-            commit = refs.commit(git, position.tree, [head.id], f"Save the work on {change.id}\n")
-    lock = IndexLock(position.sandbox.path)
+            parents, message = [head.id], f"Save the work on {change.id}\n"
+        commit = refs.commit(project.git, strand.tree, parents, message)
+    lock = IndexLock(sandbox.path)
     lock.take()
     try:
         with lock.editing() as indexed:
-            indexed.run("read-tree", "--reset", position.tree)
-        project.set_own_ref(position.sandbox.ref, commit, head.id)
+            indexed.run("read-tree", "--reset", strand.tree)
+        project.set_own_ref(sandbox.ref, commit, head.id)
     finally:
         lock.release()
-    return Commit(commit, position.tree)
+    return commit
 
 
-def _merge_target(project: Project, position: Position) -> None:
-    git, change, target = project.git, position.change, position.target
-    folder = kinds.contract_folder(change.id)
-    tree, conflicts = candidate.merged_code(project, position, target.tree)
+def _merge_target(project: Project, position: Position, heads: list[str]) -> None:
+    """The conflict or the carried acceptance is recorded first: neither does harm if the files never follow."""
+    name = position.change.id
+    tree, problems = _merged(project, position)
+    plans = []
+    for strand, head, part in zip(position.strands, heads, strands.parts_of(position.strands, tree), strict=True):
+        if strand.base != strand.target:
+            owner, sandbox = strand.member.project, strand.member.sandbox
+            commit = refs.commit(owner.git, part, [head, strand.target.id], _merge_message(strand))
+            publish.refuse_overlap(sandbox.path, head, commit)
+            plans.append((owner, publish.plan_for(owner, sandbox.ref, head, commit, [name], {})))
+    if problems:
+        files = list(dict.fromkeys(problem.file for problem in problems))
+        conflict = {"commits": [plan.new for _, plan in plans], "files": files, "problems": problems}
+        register.update(project, name, lambda now: now._replace(conflict=conflict))
+    elif position.change.decisions:
+        _carry_decisions(project, position, tree)
+    for owner, plan in plans:
+        publish.publish(owner, Journal.of_sync(owner, name), plan)
+        Journal.of_sync(owner, name).close()
+    ledger.append(project, "sync", name, onto=position.target.id, conflict=bool(problems))
+
+
+def _merged(project: Project, position: Position) -> tuple[str, list[Problem]]:
+    git, folder = project.git, kinds.contract_folder(position.change.id)
+    tree, conflicts = candidate.merged_code(project, position, position.target.tree)
     files = trees.read_folder(git, tree, folder)
-    base_specs, target_specs = (specs_for(git, version.tree, files) for version in (position.base, target))
-    rebased = rebase(change.id, files, base_specs, target_specs, edits=scenario_edits(position.contract.declared))
-    same_contract = trees.ids_at(git, tree, [folder]).get(folder) == position.contract.tree
+    base_specs, target_specs = (specs_for(git, commit.tree, files) for commit in (position.base, position.target))
+    rebased = rebase(
+        position.change.id, files, base_specs, target_specs, edits=scenario_edits(position.contract.declared)
+    )
     tree = trees.edited(git, tree, {f"{folder}/{path}": content for path, content in rebased.files.items()})
-    commit = refs.commit(git, tree, [position.head.id, target.id], _merge_message(change))
-    facts: Json = {"conflict": None, "carry": None}
-    if problems := [*(Problem(path, None, "Both sides changed it.", "") for path in conflicts), *rebased.conflicts]:
-        facts["conflict"] = {
-            "commit": commit,
-            "files": list(dict.fromkeys(p.file for p in problems)),
-            "problems": problems,
-        }
-    elif same_contract:
+    return tree, [*(Problem(path, None, "Both sides changed it.", "") for path in conflicts), *rebased.conflicts]
+
+
+def _carry_decisions(project: Project, position: Position, tree: str) -> None:
+    """Unless the target has edited the contract, which nobody has decided on then."""
+    change, target, folder = position.change, position.target, kinds.contract_folder(position.change.id)
+    if trees.ids_at(project.git, position.base.tree, [folder]) == trees.ids_at(project.git, target.tree, [folder]):
         contract = contract_in(project, change.id, tree, target.tree)
         identity = identity_of(change, diff_between(project, target.tree, tree), contract)
-        facts["carry"] = {
-            "identity": [position.identity, identity],
-            "contract": [position.contract.digest, contract.digest],
-        }
-    plan = publish.plan_for(project, position.sandbox.ref, position.head.id, commit, [change.id], facts)
-    publish.publish(project, Journal.of_sync(project, change.id), plan)
-    _record(project, plan)
+        carried = {"identity": [position.identity, identity], "contract": [position.contract.digest, contract.digest]}
+        decisions.record(project, change, "carry", None, **carried)
 
 
-def _record(project: Project, plan: Plan) -> None:
-    [name] = plan.changes
-    change = register.update(project, name, lambda now: now._replace(conflict=plan.sequel["conflict"]))
-    if plan.sequel["carry"] and change.decisions:
-        decisions.record(project, change, "carry", None, **plan.sequel["carry"])
-    ledger.append(project, "sync", name, commit=plan.new, conflict=bool(change.conflict))
-    Journal.of_sync(project, name).close()
-
-
-def _merge_message(change: Change) -> str:
-    return f"Merge {change.target} into {change.id}\n"
+def _merge_message(strand: Strand) -> str:
+    return f"Merge {strand.member.branch} into {strand.member.sandbox.change}\n"

@@ -1,6 +1,6 @@
 """`cl land --undo`: a new, proven commit that takes a landed change back, and opens it again."""
 
-from changeloop.change import answer, opening, register, status
+from changeloop.change import answer, opening, register, strands
 from changeloop.change.register import Change
 from changeloop.contract import kinds
 from changeloop.contract.config import config_of_target
@@ -13,98 +13,88 @@ from changeloop.openspec.rebase import revert
 from changeloop.proof import checks
 from changeloop.proof.bench import Bench
 from changeloop.proof.subject import diff_between, subject_of_tree
-from changeloop.store import ledger
-from changeloop.store.journal import Journal
+from changeloop.store import ledger, records
+from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
-def undo(
-    project: Project, change_id: str, *, message: str | None = None, dry_run: bool = False, jobs: int | None = None
-) -> Json:
-    was_cut_short = change_id in status.being_landed(project)
+def undo(bench: Bench, change_id: str, *, message: str | None = None, dry_run: bool = False) -> Json:
+    project = bench.project
+    was_cut_short = change_id in being_landed(project)
     with landing.turn(project, () if dry_run else [change_id]):
         change = register.load(project, change_id)
         if was_cut_short and change.phase == "open":
             return opening.answer_when_ready(project, change)
-        tip, landed = _landed(project, change)
+        tip, ending = _landed(project, change)
         refs.identity(project.git)
         publish.checkout_of(project, refs.branch_ref(change.target))
-        tree = _without(project, change, landed, tip)
-        proof = _prove(Bench(project, jobs=jobs), change, tip, tree)
+        tree, conflicts = without(project, ending["commit"], tip.tree)
+        if conflicts:
+            fix = "Undo the later changes first, or open a new change that takes it back."
+            raise Refusal("conflict", f"Later work builds on {change.id}. Nothing has moved.", fix, conflicts)
+        proven = answer.of_closed(change) | {"checks": run_checks(bench, change.target, tip, tree, change.id)}
+        if failed := [check["name"] for check in proven["checks"] if check["status"] != "pass"]:
+            message = f"Without {change.id}, {listing(failed)} does not pass. Nothing has moved."
+            fix = "Open a new change that takes it back and mends what relies on it."
+            raise Refusal("candidate-fails", message, fix).showing(proven)
         if dry_run:
-            return answer.of_closed(change) | {
-                "checks": proof,
-                "dry_run": True,
-                "paths": list(diff_between(project, tip.tree, tree)),
-            }
+            return proven | {"dry_run": True, "paths": list(diff_between(project, tip.tree, tree))}
         commit = _publish(project, change, tip, tree, message)
     project.tell(f"{change.target} is at {commit[:10]}, without {change.id}.")
-    return opening.answer_when_ready(project, register.load(project, change_id)) | {
-        "commit": commit,
-        "undo_checks": proof,
-    }
+    reopened = opening.answer_when_ready(project, register.load(project, change_id))
+    return reopened | {"undo": {"commit": commit, "checks": proven["checks"]}}
 
 
-def _landed(project: Project, change: Change) -> tuple[Commit, str]:
-    if change.phase != "archived" or not change.ending:
-        raise Refusal(
-            "not-landed", f"{change.id} has not landed, so there is nothing to undo.", f"See `cl status {change.id}`."
-        )
-    tip, commit = refs.tip(project.git, refs.branch_ref(change.target)), change.ending["commit"]
-    if not tip or not trees.ids_at(project.git, tip.tree, [change.ending["archive"]]):
-        message = f"{change.target} no longer holds {change.id}."
-        raise Refusal("not-landed", message, f"Its work is at refs/changeloop/kept/{change.id}.")
-    return tip, commit
-
-
-def _without(project: Project, change: Change, landed: str, tip: Commit) -> str:
+def without(project: Project, landed: str, tree: str) -> tuple[str, list[Problem]]:
     """Code comes out by a merge, and specs requirement by requirement, so that later changes stay."""
     git = project.git
     before, after = git.run("rev-parse", f"{landed}^^{{tree}}", f"{landed}^{{tree}}").split()
     diff = trees.differences(git, before, after)
-    specs = [path.removeprefix(f"{kinds.SPECS}/") for path in diff if path.startswith(f"{kinds.SPECS}/")]
-    code_before = trees.edited(
-        git, before, {f"{kinds.SPECS}/{path}": diff[f"{kinds.SPECS}/{path}"].new for path in specs}
-    )
-    tree, conflicts = merge_trees(git, project.common, base=after, target=tip.tree, change=code_before)
-    reverted = revert(*(trees.read_folder(git, version, kinds.SPECS, specs) for version in (before, after, tip.tree)))
-    if problems := [
-        *(Problem(path, None, "A later commit changed it too.", "") for path in conflicts),
-        *reverted.conflicts,
-    ]:
-        message = f"Later work builds on {change.id}. Nothing has moved."
-        raise Refusal(
-            "conflict", message, "Undo the later changes first, or open a new change that takes it back.", problems
-        )
-    return trees.edited(git, tree, {f"{kinds.SPECS}/{path}": content for path, content in reverted.specs.items()})
+    specs = {path: sides.new for path, sides in diff.items() if path.startswith(f"{kinds.SPECS}/")}
+    names = [path.removeprefix(f"{kinds.SPECS}/") for path in specs]
+    merged, paths = merge_trees(git, project.common, base=after, target=tree, change=trees.edited(git, before, specs))
+    reverted = revert(*(trees.read_folder(git, version, kinds.SPECS, names) for version in (before, after, tree)))
+    conflicts = [*(Problem(path, None, "A later commit changed it too.", "") for path in paths), *reverted.conflicts]
+    return trees.edited(
+        git, merged, {f"{kinds.SPECS}/{name}": text for name, text in reverted.specs.items()}
+    ), conflicts
 
 
-def _prove(bench: Bench, change: Change, tip: Commit, tree: str) -> list[Json]:
-    """Only the checks are judged: the tests that go are those that the change brought."""
+def run_checks(bench: Bench, target: str, tip: Commit, tree: str, change_id: str = "") -> list[Json]:
+    """Only the checks are judged: the tests that an undo takes away are those that the change brought."""
     project = bench.project
-    config = config_of_target(project, change.target, tree)
-    subject = subject_of_tree(project, config, tip, tree, change.id)
-    verdicts = bench.settle(lambda: checks.judge_checks(bench, subject)).values()
-    described = [answer.of_check(bench, verdict, str(project.home)) for verdict in verdicts]
-    if failed := [verdict.name for verdict in verdicts if verdict.status != "pass"]:
-        message = f"Without {change.id}, {listing(failed)} does not pass. Nothing has moved."
-        refusal = Refusal(
-            "candidate-fails", message, "Open a new change that takes it back and mends what relies on it."
-        )
-        raise refusal.showing(answer.of_closed(change) | {"checks": described})
-    return described
+    config = config_of_target(project, target, tree)
+    base, tree = (strands.with_linked_targets(project, config, each) for each in (tip.tree, tree))
+    subject = subject_of_tree(project, config, tip._replace(tree=base), tree, change_id)
+    verdicts = bench.settle(lambda: checks.judge_checks(bench, subject))
+    return [answer.of_check(bench, verdict, str(project.home)) for verdict in verdicts.values()]
+
+
+def _landed(project: Project, change: Change) -> tuple[Commit, Json]:
+    if change.phase != "archived" or not change.ending:
+        message = f"{change.id} has not landed, so there is nothing to undo."
+        raise Refusal("not-landed", message, f"See `cl status {change.id}`.")
+    tip, path = strands.tip_of(project, change.target), f"{change.ending['archive']}/proof.json"
+    proof = trees.read_file(project.git, tip.tree, path)
+    if not proof:
+        message = f"{change.target} does not hold {change.id}."
+        raise Refusal("not-landed", message, f"Its work is at refs/changeloop/kept/{change.id}.")
+    if any(records.parse(proof, path).get("linked", {}).values()):
+        message = f"{change.id} changed several repositories, and an undo moves only one."
+        raise Refusal("spans-repositories", message, "Open a new change that takes it back.")
+    return tip, change.ending
 
 
 def _publish(project: Project, change: Change, tip: Commit, tree: str, message: str | None) -> str:
     assert change.ending
-    git, ending = project.git, change.ending
+    git, ending, title = project.git, change.ending, commits.title_of(change.id)
     head = ledger.append(project, "landing", change.id, undoes=ending["commit"], onto=tip.id, tree=tree)
-    words = message or f'Undo "{commits.title_of(change.id)}"\n\nThis takes back {ending["commit"]}.'
+    words = message or f'Undo "{title}"\n\nThis takes back {ending["commit"]}.'
     commit = refs.commit(git, tree, [tip.id], commits.with_trailers(words, change.id, head))
     # On its old base, and none of its own commits: git would take those for merged already.
-    work = refs.commit(git, ending["snapshot"], [ending["base"]], f"{commits.title_of(change.id)}\n")
-    undone = {"change": change.id, "commit": ending["commit"], "head": work, "snapshot": ending["snapshot"]}
+    work = refs.commit(git, ending["work"][""]["snapshot"], [ending["base"]], f"{title}\n")
+    undone = {"change": change.id, "commit": ending["commit"], "head": work}
     plan = publish.plan_for(project, refs.branch_ref(change.target), tip.id, commit, [change.id], {"undone": undone})
     publish.publish(project, Journal.of_land(project), plan)
     sequel.finish(project, plan)

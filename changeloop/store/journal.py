@@ -1,6 +1,7 @@
 """The journal of a branch that is being moved: the plan, and the step that has begun.
 
 It is written whole and durably before each step, and twice, so that one damaged copy loses nothing.
+A Land across several repositories keeps a part for each of them in the same file.
 """
 
 from pathlib import Path
@@ -12,6 +13,8 @@ from changeloop.store.records import Damaged, Json
 
 # `planned`: nothing has moved. `files`: the checkout is changing. `ref`: the ref is moving. `done`: it has moved.
 Step = Literal["planned", "files", "ref", "done"]
+
+_LEAD = ""
 
 
 class Plan(NamedTuple):
@@ -25,8 +28,9 @@ class Plan(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, part: str = _LEAD) -> None:
         self.path = path
+        self._part = part
         self._spare = path.parent / "spare" / path.name
 
     @classmethod
@@ -37,29 +41,55 @@ class Journal:
     def of_sync(cls, project: Project, change_id: str) -> "Journal":
         return cls(project.state / "syncs" / f"{change_id}.json")
 
+    def part(self, name: str) -> "Journal":
+        return Journal(self.path, name)
+
     @property
     def is_open(self) -> bool:
         return self.path.exists()
 
     def begin(self, step: Step, plan: Plan) -> None:
-        for path in (self._spare, self.path):
-            records.write(path, {"step": step, **plan._asdict()}, durable=True)
+        self._write(self._parts() | {self._part: {"step": step, **plan._asdict()}})
 
     def read(self) -> tuple[Plan, Step] | None:
-        try:
-            return _read(self.path)
-        except Damaged:
-            if spare := _read(self._spare):
-                return spare
-            raise
+        part = self._parts().get(self._part)
+        return (Plan(*(part[name] for name in Plan._fields)), part["step"]) if part else None
+
+    def put_back(self) -> None:
+        """Note that nothing of this part has moved. The journal stays open while other parts may have."""
+        parts = self._parts()
+        if self._part != _LEAD:
+            self._write({name: part for name, part in parts.items() if name != self._part})
+        elif len(parts) > 1:
+            self._write(parts | {_LEAD: parts[_LEAD] | {"step": "planned"}})
+        else:
+            self.close()
 
     def close(self) -> None:
         for path in (self.path, self._spare):
             path.unlink(missing_ok=True)
 
+    def _write(self, parts: dict[str, Json]) -> None:
+        for path in (self._spare, self.path):
+            records.write(path, {"parts": parts}, durable=True)
 
-def _read(path: Path) -> tuple[Plan, Step] | None:
+    def _parts(self) -> dict[str, Json]:
+        try:
+            return _parts_in(self.path)
+        except Damaged:
+            if spare := _parts_in(self._spare):
+                return spare
+            raise
+
+
+def being_landed(project: Project) -> list[str]:
+    opened = Journal.of_land(project).read()
+    return opened[0].changes if opened else []
+
+
+def _parts_in(path: Path) -> dict[str, Json]:
     record = records.read(path)
-    if record and not record.keys() >= {"step", *Plan._fields}:
+    parts: dict[str, Json] = record.get("parts", {}) if record else {}
+    if record and not parts.get(_LEAD, {}).keys() >= {"step", *Plan._fields}:
         raise Damaged(path, "its plan is incomplete")
-    return (Plan(*(record[name] for name in Plan._fields)), record["step"]) if record else None
+    return parts

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from changeloop.change import strands
 from changeloop.change.branches import current_target
 from changeloop.contract import kinds
 from changeloop.contract.config import config_of_target, receipts_folder, sandboxes_folder
@@ -43,7 +44,7 @@ def _configuration(project: Project) -> Iterator[Diagnosis]:
             "The project uses Git LFS, which is not installed.",
             "Install it, then run `git lfs install`.",
         )
-    yield from _checks(project, config, tip)
+    yield from _checks(project, config, tip._replace(tree=strands.with_linked_targets(project, config, tip.tree)))
     receipts = Receipts(receipts_folder(project, config))
     for _ in receipts.every():
         pass

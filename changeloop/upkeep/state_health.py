@@ -12,7 +12,7 @@ from changeloop.errors import Refusal, listing
 from changeloop.git import refs, worktrees
 from changeloop.git.discovery import git_folder
 from changeloop.land.index_lock import IndexLock
-from changeloop.sandbox import checkout, removal
+from changeloop.sandbox import checkout
 from changeloop.sandbox.worktree import Sandbox
 from changeloop.store import files, ledger, locks
 from changeloop.store.journal import Journal
@@ -85,7 +85,7 @@ def _closed(project: Project, change: Change) -> Iterator[Diagnosis]:
     remains = sandbox.path.exists() or sandbox.path.with_name(f"_removing-{change.id}").exists()
     if remains and change.ending:
         message = f"{change.id} is {change.phase}, and its sandbox {sandbox.path} is still there"
-        if reason := removal.why_it_stays(project, sandbox, change.ending["snapshot"]):
+        if reason := closing.why_it_stays(project, change):
             fix = "Take what you need, then run `git worktree remove` on it."
             yield Diagnosis("sandbox-kept", f"{message}, since {reason}.", fix, "warning")
         else:

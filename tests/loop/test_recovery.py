@@ -1,12 +1,12 @@
-"""Recovery from a kill at any step. The kills come from git's own filters and hooks, and from a git that wraps git."""
+"""Recovery from a kill at any step."""
 
 import os
 import resource
-import shutil
 import subprocess
 
 import pytest
 
+from killing import killed
 from support import CL, write
 
 WORK = {"docs/a.md": "A.\n", "docs/guide.md": "Better.\n", "docs/z.md": "Z.\n", "src/prices.py": None}
@@ -23,24 +23,6 @@ KILLS = {
     "while recording": ("after", "update-ref refs/changeloop/landed", "done"),
     "after the sandbox": ("before", "update-ref --stdin", "done"),
 }
-
-
-def killed(project, when, words, *args):
-    """Run `cl`, and kill its whole process group at one point."""
-    git, real = project.base / "bin/git", shutil.which("git")
-    strike = f'case "$*" in *"{words}"*) kill -9 0;; esac'
-    before, after = (strike if when == moment else ":" for moment in ("before", "after"))
-    hook = 'test "$1" != prepared || ! grep -q refs/heads/main || kill -9 0' if when == "hook" else ":"
-    call = f'{real} -c core.hooksPath={project.base}/hooks "$@"; code=$?'
-    write(project.base, {
-        "bin/git": f"#!/bin/sh\n{before}\n{call}\n{after}\nexit $code\n",
-        "hooks/reference-transaction": f"#!/bin/sh\n{hook}\n",
-    })  # fmt: skip
-    for script in (git, project.base / "hooks/reference-transaction"):
-        script.chmod(0o755)
-    smudge = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "filter.trip.smudge", "GIT_CONFIG_VALUE_0": "kill -9 0"}
-    env = {"PATH": f"{git.parent}:{os.environ['PATH']}", **(smudge if when == "filter" else {})}
-    assert project.run(*args, env=env).code == -9
 
 
 @pytest.fixture

@@ -1,0 +1,95 @@
+"""`cl deliver`, to a remote whose main is protected."""
+
+import os
+
+import pytest
+
+from killing import killed
+from support import write
+
+BRANCH = "refs/heads/changeloop/note"
+GH = """#!/bin/sh
+echo "$2" >> "$0.calls"
+case "$2" in
+  list) test -e "$0.body" && echo '[{"url": "https://forge.invalid/pull/1"}]' || echo '[]';;
+  *) cat > "$0.body"; echo https://forge.invalid/pull/1;;
+esac
+"""
+
+
+@pytest.fixture
+def ann(team):
+    ann = team.start()
+    ann.note()
+    ann.accept("note")
+    return ann
+
+
+def pushed(team):
+    return team.ann.git("rev-parse", "--verify", "--quiet", BRANCH, cwd=team.remote, check=False)
+
+
+def test_it_is_proven_against_the_remote_and_local_main_is_not_touched(team, ann):
+    bob = team.clone("bob")
+    bob.commit({"docs/news.md": "News.\n"})
+    team.merge(bob)
+    before = ann.everything()
+    assert ann.cl("deliver", "note").check("docs")["reused"] is False
+    assert (ann.everything(), ann.state_of("note")) == (before, "delivered")
+    assert ann.git("rev-parse", f"{pushed(team)}^") == bob.git("rev-parse", "HEAD")
+    assert ann.cl("land", "note", expect=1).error == "delivered"
+
+
+def test_nothing_is_pushed_without_acceptance_or_proof(team, ann):
+    bob = team.clone("bob")
+    bob.commit({"docs/news.md": "TODO\n"})
+    team.merge(bob)
+    assert "git pull" in ann.cl("deliver", "note", expect=1)["error"]["fix"]
+    write(ann.sandbox("note"), {"docs/note.md": "More.\n"})
+    ann.cl("deliver", "note", expect=1)
+    assert not pushed(team)
+
+
+def test_delivering_again_updates_the_branch_and_its_pull_request(team, ann):
+    write(team.base, {"bin/gh": GH})
+    (team.base / "bin/gh").chmod(0o755)
+    env = {"PATH": f"{team.base}/bin:{os.environ['PATH']}"}
+    first = ann.cl("deliver", "note", env=env)["delivery"]
+    assert ann.cl("deliver", "note", env=env)["delivery"] == first
+    write(ann.sandbox("note"), {"docs/note.md": "More.\n"})
+    assert ann.accept("note")["next"]["command"] == "cl deliver note"
+    assert ann.cl("deliver", "note", env=env)["delivery"]["commit"] == pushed(team) != first["commit"]
+    assert (team.base / "bin/gh.calls").read_text().split().count("create") == 1
+    assert "No note is left open" in (team.base / "bin/gh.body").read_text()
+
+
+def test_another_persons_push_to_the_branch_is_never_overwritten(team, ann):
+    ann.cl("deliver", "note")
+    bob = team.clone("bob")
+    bob.git("switch", "-q", "changeloop/note")
+    bob.commit({"docs/note.md": "Bob's.\n"})
+    bob.git("push", "-q")
+    assert ann.cl("deliver", "note", expect=1).error == "branch-taken"
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_delivery_repeats_with_the_same_commit(team, ann, when):
+    killed(ann, when, "push --quiet", "deliver", "note")
+    assert ann.cl("deliver", "note")["delivery"]["commit"] == pushed(team)
+    assert [entry["event"] for entry in ann.cl("log")["entries"]].count("landing") == 1
+
+
+@pytest.mark.parametrize("how", ["merge --no-ff -m Merge", "merge --squash", "cherry-pick"])
+def test_it_is_archived_once_upstream_holds_it_and_verifies_there(team, ann, how):
+    ann.cl("deliver", "note")
+    bob = team.clone("bob")
+    bob.commit({"docs/news.md": "News.\n"})
+    start = bob.git("rev-parse", "HEAD")
+    bob.git(*how.split(), "origin/changeloop/note")
+    bob.git("commit", "-qm", "Squashed", check=False)
+    team.merge(bob)
+    assert [row["change"] for row in bob.cl("verify", f"{start}..main")["commits"]] == ["note"]
+    assert ann.state_of("note") == "delivered"
+    ann.git("fetch", "-q")
+    assert (ann.state_of("note"), ann.sandbox("note").exists()) == ("archived", False)
+    assert ann.cl("log", "--verify")["verified"]
