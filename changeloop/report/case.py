@@ -39,7 +39,8 @@ class Case(NamedTuple):
 
 
 def case_of(project: Project, change_id: str | None) -> Case:
-    if change_id and not register.find(project, change_id) and (landed := _from_git(project, change_id)):
+    is_foreign = change_id and register.is_id(change_id) and not register.find(project, change_id)
+    if change_id and is_foreign and (landed := _from_git(project, change_id)):
         return landed
     change = register.load(project, change_id)
     if change.phase == "open" and change.id not in status.being_landed(project):
@@ -96,7 +97,7 @@ def _from_git(project: Project, change_id: str) -> Case | None:
     content = trees.read_file(project.git, head.id, path)
     if content is None:
         raise Invalid("no-proof", f"{folder} has no proof.json, so cl did not land it.", f"Read `git log -- {folder}`.")
-    proof = records.parse(content, path) | {"state": "archived", "commit": commit, "next": None}
+    proof = records.parse(content, path) | {"change": change_id, "state": "archived", "commit": commit, "next": None}
     sides, lacking = _of_commit(project, commit, folder)
     lacking.append("It landed from another clone. The verdict is what its proof.json says, and was not checked here.")
     lacking.append("The ledger's entries and the usage records stay in that clone.")

@@ -71,7 +71,7 @@ def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> Diff
         if room <= 0:
             break
         patch = trees.patch(git, old, new, *(f":(literal){path}" for path in {file.path, file.old_path}))
-        shown.append(_shown(file, patch.split("\n")[:-1]))
+        shown.append(_shown(file, _own_rows(file, patch)))
         room -= len(shown[-1].lines)
     return Diff(files, shown)
 
@@ -82,6 +82,13 @@ def _files(git: Git, old: str, new: str) -> Iterator[File]:
         added, removed, path = row.split("\t", 2)
         old_path, path = (path, path) if path else (next(fields), next(fields))
         yield File(path, old_path, *((None, None) if added == "-" else (int(added), int(removed))))
+
+
+def _own_rows(file: File, patch: str) -> list[str]:
+    """Where a folder takes a file's place, that one path also brings the files below it."""
+    sections = re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)
+    own = [section for section in sections if section.partition("\n")[0].endswith(f" b/{file.path}")]
+    return "".join(own or sections).split("\n")[:-1]  # git quotes an unusual path, which then matches none
 
 
 def _shown(file: File, patch: list[str]) -> Shown:

@@ -70,7 +70,7 @@ class Claim(BaseModel):
     @property
     def without_tests(self) -> str:
         """What stands where its tests would."""
-        return "a person's judgement" if self.check == HUMAN else f"the check {self.check}"
+        return "judged by a person" if self.check == HUMAN else f"only the status of {self.check}"
 
 
 class Finding(BaseModel):

@@ -27,10 +27,11 @@ class Figure(NamedTuple):
 
 def figures(period: Json) -> list[Figure]:
     usage = period["usage"]
-    guarded = period["guard_denials"] is not None
+    denials = "the guard has recorded nothing" if period["guard_denials"] is None else "of commands and edits"
     unmeasured = f"nothing imported for {usage['unmeasured']} of {words.count(usage['changes'], 'change')}"
     tokens = unmeasured if usage["unmeasured"] else f"for {words.count(usage['changes'], 'change')}"
-    cost = "as the records state it" if usage["cost_complete"] else "not stated for every change"
+    cost = "as the records state it" if usage["cost_complete"] else "the records state it only in part"
+    cost = "no record states it" if usage["cost"] is None else cost
     return [
         Figure("Landed", "landed", words.quantity, f"{period['opened']:,} opened"),
         Figure("Cycle time", "cycle_time.median", words.duration, _spread(period["cycle_time"], "change")),
@@ -39,7 +40,7 @@ def figures(period: Json) -> list[Figure]:
         Figure("Rejections", "rejections.count", words.quantity, _whole(period["rejections"], "decision")),
         Figure("Undone landings", "undone.count", words.quantity, _whole(period["undone"], "landing")),
         Figure("Waivers", "waivers", words.quantity, "of checks, claims and findings"),
-        Figure("Guard denials", "guard_denials", words.quantity, "" if guarded else "the guard has recorded nothing"),
+        Figure("Guard denials", "guard_denials", words.quantity, denials),
         Figure("Receipts reused", "reuse.rate", words.percent, _part(period["reuse"], "run")),
         Figure("Time saved", "reuse.seconds_saved", words.duration, "by reusing receipts"),
         Figure("Tokens", "usage.tokens", words.quantity, tokens, usage["tokens_complete"]),
@@ -74,7 +75,7 @@ def _spread(spread: Json, noun: str) -> str:
 
 
 def _part(share: Json, noun: str) -> str:
-    return f"{share['count']:,} {_whole(share, noun)}"
+    return f"{share['count']:,} {_whole(share, noun)}" if share["of"] else f"no {noun} to measure"
 
 
 def _whole(share: Json, noun: str) -> str:

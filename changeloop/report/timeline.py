@@ -21,7 +21,7 @@ _TOLD = {
     "sync": ("Synced with its target", "", ()),
     "refused": ("Land refused", "bad", ("cause",)),
     "abort": ("Land aborted", "warn", ()),
-    "land": ("Landed", "good", ("target",)),
+    "land": ("Landed", "good", ()),
     "undo": ("Landing undone", "bad", ()),
     "abandon": ("Abandoned", "", ()),
     "restore": ("Restored", "", ()),
@@ -53,8 +53,8 @@ def _moment(event: Event) -> Moment | None:
         return None
     title, tone, facts = _TOLD[event.kind]
     who = "by policy" if event.text("level") == "none" else f"by {event.text('by')} ({event.text('level')})"
-    told = ": ".join(filter(None, map(event.text, facts)))
-    detail = ", ".join(filter(None, (f"on {told}" if event.kind == "land" else told, event.text("by") and who)))
+    told = (event.text("by") and who, *map(event.text, facts))
+    detail = f"on {event.text('target')}" if event.kind == "land" else ": ".join(filter(None, told))
     return Moment(time, title, tone, words.shortened(detail, 600))
 
 

@@ -42,7 +42,9 @@ def test_a_draft_a_lost_sandbox_and_an_abandoned_change_have_pages(quick):
     sandbox = Path(quick.cl("change", "new", "idea", "--why", "An idea")["sandbox"])
     quick.git("mv", "docs/guide.md", "docs/manual.md", cwd=sandbox)
     write(sandbox, {"logo.bin": b"\0\1", "src/prices.py": None})
+    write(sandbox, {"src/prices.py/inner.txt": "In its place.\n"})
     draft = text_of(quick, cwd=sandbox)
+    assert draft.count("In its place.") == 1
     for expected in ("contract is not valid", "docs/guide.md → docs/manual.md", "binary", "deleted"):
         assert expected in draft
     sandbox.rename(quick.base / "elsewhere")
