@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from changeloop.change import answer, overlap, register, status
+from changeloop.change import answer, delivery, overlap, register, status
 from changeloop.change.assessment import assess
 from changeloop.change.branches import current_config
 from changeloop.change.position import position_of
 from changeloop.change.register import Change
 from changeloop.contract import kinds
 from changeloop.contract.config import receipts_folder
-from changeloop.errors import Invalid, Refusal
+from changeloop.errors import Invalid, Refusal, listing
 from changeloop.git import refs, trees
 from changeloop.land import candidate
 from changeloop.proof.bench import Bench
 from changeloop.proof.receipts import Receipts
 from changeloop.report import history
 from changeloop.store import records
+from changeloop.store.journal import being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -43,9 +44,10 @@ def case_of(project: Project, change_id: str | None) -> Case:
     if change_id and is_foreign and (landed := _from_git(project, change_id)):
         return landed
     change = register.load(project, change_id)
-    if change.phase == "open" and change.id not in status.being_landed(project):
-        with suppress(Refusal):  # status says what is broken, and the way out
-            return _of_open(project, change)
+    if change.id not in being_landed(project):
+        change = delivery.settled(project, change)
+        with suppress(Refusal):  # status says what is closed or broken, and the way out
+            return _of_open(project, register.load_open(project, change.id))
     told = status.status_of(project, change)
     if told["state"] == "archived":
         return _of_archived(project, change, told)
@@ -75,7 +77,7 @@ def _of_archived(project: Project, change: Change, told: Json) -> Case:
     runs = (event for event in history.events_of(project) if (event.kind, event.change) == ("run", change.id))
     keys = {(run.text("check"), run.text("purpose")): run.text("key") for run in runs if run.text("purpose")}
     sides, lacking = _of_commit(project, told["commit"], folder or kinds.contract_folder(change.id))
-    return Case(told, sides, _receipts(project), list(keys.values()), lacking)
+    return Case(told, sides, _receipts(project), list(keys.values()), [*lacking, *_of_linked(change.linked)])
 
 
 def _of_abandoned(project: Project, change: Change, told: Json) -> Case:
@@ -83,7 +85,7 @@ def _of_abandoned(project: Project, change: Change, told: Json) -> Case:
     base = refs.merge_base(project.git, ending["head"], refs.branch_ref(change.target))
     sides = Sides(base and base.tree, ending["snapshot"], ending["snapshot"], kinds.contract_folder(change.id))
     lacking = [f"No verdict is kept of an abandoned change. `cl change restore {change.id}` opens it again."]
-    return Case(told, sides, lacking=lacking)
+    return Case(told, sides, lacking=[*lacking, *_of_linked(change.linked)])
 
 
 def _from_git(project: Project, change_id: str) -> Case | None:
@@ -103,13 +105,18 @@ def _from_git(project: Project, change_id: str) -> Case | None:
     lacking.append("The ledger's entries and the usage records stay in that clone.")
     if content != trees.read_file(project.git, commit, path):
         lacking.append("Its proof.json was edited after it landed.")
-    return Case(proof, sides, _receipts(project), lacking=lacking)
+    return Case(proof, sides, _receipts(project), lacking=[*lacking, *_of_linked(proof.get("linked"))])
 
 
 def _of_commit(project: Project, commit: str, folder: str) -> tuple[Sides, list[str]]:
     parent = refs.commit_at(project.git, f"{commit}^")
     lacking = [] if parent else ["This clone is too shallow for the diff. `git fetch --unshallow` gets the rest."]
     return Sides(parent and parent.tree, commit, commit, folder), lacking
+
+
+def _of_linked(linked: object) -> list[str]:
+    names = listing(linked, 20) if isinstance(linked, dict) else ""
+    return [f"The diff leaves out the linked repositories: {names}."] if names else []
 
 
 def _archive_folder(project: Project, commit: str, change_id: str) -> str | None:

@@ -7,7 +7,7 @@ from changeloop.report import evidence, exhibits, figures, words
 from changeloop.store import records
 
 _TONES = {
-    **dict.fromkeys(("pass", "proven", "accepted", "archived"), "good"),
+    **dict.fromkeys(("pass", "proven", "accepted", "delivered", "archived"), "good"),
     **dict.fromkeys(("fail", "error", "high"), "bad"),
     **dict.fromkeys(("inconclusive", "stale", "waived", "landing", "building", "medium"), "warn"),
 }

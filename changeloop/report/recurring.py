@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Config
 
 _OFTEN = 3
+_FAILING_LEVELS = {"error": ("error",), "warning": ("error", "warning"), "note": ("error", "warning", "note")}
 _NOT_THE_AGENTS_FAULT = ("approval-needed", "rejected", "sync-conflict")
 _LESSONS = {
     "claim-vacuous": "See each new claim's test fail before you write the code that makes it pass.",
@@ -79,7 +80,8 @@ def _mixed(outcomes: dict[str, list[str]]) -> dict[str, list[str]]:
 def _of_receipts(receipts: Sequence[Receipt], config: "Config") -> Iterator[_Failure]:
     for receipt in (receipt for receipt in receipts if receipt.status == "fail" and not receipt.purpose):
         name, check = receipt.check, config.checks.get(receipt.check)
-        rules = {remark.rule: remark for remark in receipt.remarks if remark.level == "error"}
+        failing = _FAILING_LEVELS[(check.fail_on if check else None) or "error"]
+        rules = {remark.rule: remark for remark in receipt.remarks if remark.level in failing}
         for rule, remark in rules.items():
             example = words.shortened(f"{remark.message.removesuffix('.')}. {remark.fix}", 200)
             line = f"Keep to the rule {words.shortened(rule, 100)} of the check {name}. For example: {example}"

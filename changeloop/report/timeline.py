@@ -19,6 +19,7 @@ _TOLD = {
     "waive": ("Waived", "warn", ("name", "reason")),
     "revoke": ("Waiver taken back", "", ("name",)),
     "sync": ("Synced with its target", "", ()),
+    "deliver": ("Delivered", "", ("remote", "branch")),
     "refused": ("Land refused", "bad", ("cause",)),
     "abort": ("Land aborted", "warn", ()),
     "land": ("Landed", "good", ()),
