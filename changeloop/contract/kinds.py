@@ -17,6 +17,11 @@ ARCHIVE = "openspec/changes/archive"
 
 HUMAN = "human"  # the check of a claim that a person judges
 
+BUILT_IN = ("secrets", "policy", "golden", "untested-hunks", "review")
+READS_ONLY_THE_CHANGE = ("secrets", "policy", "untested-hunks", "review")
+NEEDS_A_CONTRACT = ("untested-hunks", "review")
+CHECK_ENTRY_POINTS = "changeloop.checks"
+
 REPORTS_IN_FILES = ("junit", "jest", "sarif")
 REPORTS_IN_OUTPUT = ("tap", "cargo", "go")
 _TEST_COMMAND = r"\b(pytest|unittest|tox|jest|vitest|mocha|playwright|rspec|(npm|pnpm|yarn|cargo|go|make|run) test)\b"
@@ -64,6 +69,26 @@ def not_prose(paths: Iterable[str]) -> list[str]:
 
 def inputs_of(check: "Check") -> list[str]:
     return check.inputs or list(EVERYTHING)
+
+
+def reads_tree(check: "Check") -> bool:
+    return check.uses not in READS_ONLY_THE_CHANGE
+
+
+def reads_change(check: "Check") -> bool:
+    """Other packages' checks may read both."""
+    return check.uses not in (None, "golden")
+
+
+def driven_check(check: "Check") -> str:
+    """The name of the check that this one runs, if it runs one."""
+    return str(check.options["check"]) if check.uses == "untested-hunks" else ""
+
+
+def commands_of(check: "Check") -> list[str | list[str]]:
+    """Those that run in the tree under proof."""
+    golden = check.options["run"] if check.uses == "golden" else ""
+    return [command for command in (check.run, golden, check.service and check.service.run) if command]
 
 
 def reports_tests(check: "Check") -> bool:

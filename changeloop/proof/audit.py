@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from changeloop.contract import patterns
+from changeloop.contract import kinds, patterns
 from changeloop.errors import listing
 from changeloop.proof import keys
 from changeloop.proof.bench import Bench, Job
@@ -18,7 +18,7 @@ _GITS_OWN = (".gitignore", ".gitattributes", ".gitmodules")
 
 def findings_of(bench: Bench, verdict: CheckVerdict) -> Iterator[Finding]:
     """Once an audit has failed, that stands for as long as the check's key does."""
-    if verdict.status != "pass" or not verdict.receipt:
+    if verdict.status != "pass" or not verdict.receipt or not kinds.reads_tree(verdict.job.check):
         return
     key = verdict.job.key._replace(digest=records.digest("audit", verdict.job.key.digest))
     job = verdict.job._replace(key=key, purpose="with only its inputs")

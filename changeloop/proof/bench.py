@@ -2,42 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from changeloop.contract.config import receipts_folder
-from changeloop.proof.keys import Key, key_of
+from changeloop.proof import binding
+from changeloop.proof.job import Job
+from changeloop.proof.keys import key_of
 from changeloop.proof.receipts import Receipt, Receipts
 from changeloop.proof.subject import Subject
 from changeloop.store.project import Project
 
 if TYPE_CHECKING:
-    from changeloop.contract.schema import Check, Config
+    from changeloop.contract.schema import Config
+
+__all__ = ["Bench", "Job"]
 
 Judgement = TypeVar("Judgement")
 
 _MOST_RUNS_OF_A_KEY = 4  # a flaky key needs three
-
-
-class Job(NamedTuple):
-    name: str
-    config: "Config"
-    key: Key
-    tree: str
-    parent: str
-    change: str
-    purpose: str = ""  # such as "on the base"
-    files: Sequence[str] = ()  # for `run_tests`
-    stripped: Sequence[str] = ()  # files to take away once the tree is set up
-    why: str = ""
-    earlier_runs: int = 0
-
-    @property
-    def check(self) -> "Check":
-        return self.config.checks[self.name]
-
-    @property
-    def label(self) -> str:
-        return f"{self.name} {self.purpose}".rstrip()
 
 
 class Bench:
@@ -68,7 +50,8 @@ class Bench:
 
     def job(self, subject: Subject, name: str, tree: str, purpose: str = "", files: Sequence[str] = ()) -> Job:
         key = key_of(self.project, subject.config, name, tree, subject.tools_in, files)
-        return Job(name, subject.config, key, tree, subject.base.id, subject.change, purpose, files)
+        job = Job(name, subject.config, key, tree, subject.base.id, subject.change, purpose, files)
+        return binding.bound(self.project, subject, job)
 
     def history(self, job: Job) -> list[Receipt]:
         if job.key.digest not in self._histories:

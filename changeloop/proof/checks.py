@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import keys, selectors
+from changeloop.proof import keys, reviewing, selectors
 from changeloop.proof.bench import Bench, Job
 from changeloop.proof.findings import Finding
 from changeloop.proof.receipts import Receipt, Status
@@ -35,17 +36,25 @@ class CheckVerdict(NamedTuple):
 
 def judge_checks(bench: Bench, subject: Subject) -> dict[str, CheckVerdict]:
     named = {*subject.tier_checks, *bench.only, *(claim.check for claim in subject.contract.claims)}
-    required = [name for name, check in subject.config.checks.items() if check.when != "named" or name in named]
+    required = [
+        name
+        for name, check in subject.config.checks.items()
+        if (check.when != "named" or name in named) and (subject.own or check.uses not in kinds.NEEDS_A_CONTRACT)
+    ]
     last_runs = work.recall(bench.project, subject.change, "runs")
     verdicts = {name: _judge(bench, subject, name, last_runs.get(name)) for name in required}
     for name, verdict in list(verdicts.items()):
-        needed = [verdicts[need] for need in verdict.job.check.needs if need in verdicts and bench.selects(need)]
+        check = verdict.job.check
+        if check.uses == "review":  # it waits for the whole proof, so `reviewing` calls for it
+            continue
+        needs = dict.fromkeys([*check.needs, kinds.driven_check(check)])
+        needed = [verdicts[need] for need in needs if need in verdicts and bench.selects(need)]
         ahead = [need.name for need in needed if need.is_due or need.status not in ("pass", "waived", "deferred")]
         if verdict.is_due and not ahead:
             bench.want(verdict.job, verdict.why)
         elif verdict.is_due and not verdict.receipt:
             verdicts[name] = verdict._replace(note=f"it waits for {listing(ahead)}")
-        if verdict.status == "fail" and not verdict.is_due:
+        if verdict.status == "fail" and not verdict.is_due and not (kinds.reads_change(check) or check.new_only):
             verdicts[name] = _with_base(bench, subject, verdict)
     return verdicts
 
@@ -84,6 +93,9 @@ def _judge(bench: Bench, subject: Subject, name: str, last_run: Json | None) -> 
         return CheckVerdict(
             job, "stale" if last_run else "missing", _why_due(bench, subject, job, last_run), is_due=True
         )
+    if job.check.uses == "review" and (refusal := reviewing.refusal_in(history)):
+        why = ran.why if ran else "its verdict stands until the change is edited"
+        return CheckVerdict(job, refusal.status, why, refusal.note, refusal, reused=not ran)
     if receipt.status == "pass" and (owed := _passes_owed(history)):
         why = f"it is flaky, and needs {owed} more {'pass' if owed == 1 else 'passes'}"
         return CheckVerdict(job, "stale", why, receipt=receipt, is_due=True)

@@ -41,8 +41,8 @@ class Crew:
         return [(self._running.pop(future), future.result()) for future in done]
 
     def _clashes(self, job: Job) -> bool:
-        exclusive = job.check.exclusive
+        exclusive = job.exclusive
         return any(
-            other.key.digest == job.key.digest or (exclusive and other.check.exclusive == exclusive)
+            other.key.digest == job.key.digest or (exclusive and other.exclusive == exclusive)
             for other in self._running.values()
         )

@@ -37,7 +37,8 @@ class Key(NamedTuple):
 
 def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: Path, files: Sequence[str] = ()) -> Key:
     check = config.checks[name]
-    inputs, idle = patterns.digest_matches(project, tree, kinds.inputs_of(check))
+    reads_tree = kinds.reads_tree(check)
+    inputs, idle = patterns.digest_matches(project, tree, kinds.inputs_of(check)) if reads_tree else ("", [])
     tools = {command: _tool_output(command, tools_in) for command in check.tools}
     parts = {
         "definition": records.digest(
@@ -49,10 +50,13 @@ def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: P
         "env": {name: records.digest(os.environ[name]) for name in (*check.env, *_ALWAYS_KEYED) if name in os.environ},
         "tools": {command: records.digest(output) for command, output in tools.items()},
         "platform": platform(),
-        **setup.key_parts(project, config, tree),
+        **(setup.key_parts(project, config, tree) if reads_tree else {}),
     }
+    if check.uses == "golden":
+        file = check.options["file"]
+        parts["golden"] = project.remember(("id at", tree, file), lambda: trees.ids_at(project.git, tree, [file]))
     faults = [f"the input `{pattern}` matches no file" for pattern in idle]
-    if config.setup.run and config.setup.inputs:
+    if reads_tree and config.setup.run and config.setup.inputs:
         idle = patterns.digest_matches(project, tree, config.setup.inputs)[1]
         faults += (f"the setup's input `{pattern}` matches no file" for pattern in idle)
     faults += (f"the tool `{command}` failed" for command, output in tools.items() if output is None)
@@ -66,7 +70,8 @@ def platform() -> str:
 def watched_paths(config: "Config", check: "Check", paths: Sequence[str]) -> list[str]:
     """Those of the paths that enter the check's key."""
     groups = (kinds.inputs_of(check), _RUNNER_INPUTS if kinds.runs_tests(check) else (), setup.inputs_of(config))
-    return list(dict.fromkeys(path for group in groups for path in patterns.select(group, paths)))
+    golden = [path for path in paths if check.uses == "golden" and path == check.options["file"]]
+    return list(dict.fromkeys([*(path for group in groups for path in patterns.select(group, paths)), *golden]))
 
 
 def why_different(project: Project, config: "Config", name: str, old: Json, tree: str, key: Key) -> str:
@@ -80,8 +85,10 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
 
     was, now = old["parts"], key.parts
     causes = project.remember(("changed inputs", old["tree"], tree, name, config), changed_files)[:]
-    if not causes and any(was[part] != now[part] for part in ("inputs", "runner", "setup inputs")):
+    if not causes and any(was.get(part) != now.get(part) for part in ("inputs", "runner", "setup inputs")):
         causes.append("its inputs")
+    if not causes and was.get("change") != now.get("change"):
+        causes.append("the diff or the contract")
     causes += (
         f"${name}" for name in sorted({*was["env"], *now["env"]}) if was["env"].get(name) != now["env"].get(name)
     )
@@ -93,8 +100,9 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
         "setup": "the setup",
         "copies": "a copied file",
         "platform": "the platform",
+        "base": "the base",
     }
-    causes += (words for part, words in others.items() if was[part] != now[part])
+    causes += (words for part, words in others.items() if was.get(part) != now.get(part))
     return f"{listing(causes)} changed" if causes else ""
 
 

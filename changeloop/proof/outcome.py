@@ -1,6 +1,6 @@
 """The status of one run, from its exit code, its report and what it did to the tree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from changeloop.contract import kinds
@@ -13,6 +13,8 @@ from changeloop.proof.results import Result
 if TYPE_CHECKING:
     from changeloop.contract.schema import Check
 
+_GRAVEST_FIRST = ("error", "warning", "note")
+
 
 class Outcome(NamedTuple):
     status: Status
@@ -20,11 +22,20 @@ class Outcome(NamedTuple):
     exit: int | None = None
     tests: Sequence[Result] = ()
     remarks: Sequence[Remark] = ()
+    artifacts: Mapping[str, bytes] = {}
+
+
+class CannotRun(Exception):
+    """Ends a run as an `error`."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
 def judge(check: "Check", code: int | None, left: reports.Run, rewritten: Sequence[str]) -> Outcome:
     if rewritten:
-        return Outcome("inconclusive", f"it rewrote {listing(rewritten)}, so it did not judge the tree as it is", code)
+        return of_rewriting(rewritten, code)
     if not check.report:
         return Outcome("fail" if code else "pass", exit=code)
     try:
@@ -32,7 +43,24 @@ def judge(check: "Check", code: int | None, left: reports.Run, rewritten: Sequen
     except reports.Unreadable as error:
         # A runner that dies before it writes anything has failed. An unreadable report decides nothing.
         return Outcome("fail" if code and not left.reports else "inconclusive", error.cause, code)
-    return Outcome(*_status(check, code, report), code, report.tests, report.remarks)
+    remarks = sorted(report.remarks, key=lambda remark: remark.level != "error")
+    if check.fail_on or check.new_only:
+        return Outcome(*of_scan(check, code, remarks, explained=bool(remarks)), code, remarks=remarks)
+    return Outcome(*_status(check, code, report), code, report.tests, remarks)
+
+
+def of_rewriting(paths: Sequence[str], code: int | None) -> Outcome:
+    return Outcome("inconclusive", f"it rewrote {listing(paths)}, so it did not judge the tree as it is", code)
+
+
+def of_scan(check: "Check", code: int | None, remarks: Sequence[Remark], *, explained: bool) -> tuple[Status, str]:
+    """Scanners exit with 1 for any finding, even one that does not count. Other codes are their own failures."""
+    floor = _GRAVEST_FIRST.index(check.fail_on or "error")
+    if any(_GRAVEST_FIRST.index(remark.level) <= floor for remark in remarks):
+        return "fail", ""
+    if code and not (code == 1 and explained):
+        return "fail", f"it exited with {code}, though its report shows no failure"
+    return "pass", ""
 
 
 def _status(check: "Check", code: int | None, report: Report) -> tuple[Status, str]:

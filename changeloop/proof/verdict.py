@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import audit, checks, old_tests, without_change
+from changeloop.proof import audit, checks, notices, old_tests, reviewing, without_change
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.claims import ClaimVerdict, judge_claim
@@ -70,7 +70,10 @@ def judge(bench: Bench, subject: Subject) -> Proof:
             declared += old.declared
     findings += _uncompared(swaps, verdicts)
     findings += _rejected_receipts(bench, subject)
-    return Proof(list(verdicts.values()), claims, findings, declared, pending)
+    findings += (found for check in verdicts.values() for found in notices.findings_of(bench.project, subject, check))
+    return reviewing.call_for_reviews(
+        bench, subject, Proof(list(verdicts.values()), claims, findings, declared, pending)
+    )
 
 
 def _is_comparable(check: CheckVerdict) -> bool:

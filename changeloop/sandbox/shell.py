@@ -5,8 +5,8 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,12 +23,23 @@ class Ending(NamedTuple):
     mishap: str = ""  # why it could not run to its own end
 
 
+class Wiring(NamedTuple):
+    stdin: Path | None = None  # default: closed
+    stdout: Path | None = None  # default: the log
+    wrapper: Sequence[str] = ()  # a program that starts the shell
+
+
+_PLAIN = Wiring()
+
+
 def environment(**extra: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | {"CI": "1"} | extra
 
 
-def run(command: str | list[str], folder: Path, env: Mapping[str, str], log: Path, timeout: float) -> Ending:
-    with started(command, folder, env, log) as process:
+def run(
+    command: str | list[str], folder: Path, env: Mapping[str, str], log: Path, timeout: float, wiring: Wiring = _PLAIN
+) -> Ending:
+    with started(command, folder, env, log, wiring) as process:
         # Waiting with a time-out would poll, and add its delay to every short check.
         late = threading.Event()
         alarm = threading.Timer(timeout, _end_late, (process, late))
@@ -49,20 +60,21 @@ def run(command: str | list[str], folder: Path, env: Mapping[str, str], log: Pat
 
 @contextmanager
 def started(
-    command: str | list[str], folder: Path, env: Mapping[str, str], log: Path
+    command: str | list[str], folder: Path, env: Mapping[str, str], log: Path, wiring: Wiring = _PLAIN
 ) -> "Iterator[subprocess.Popen[bytes]]":
     """Output goes to a file, since a grandchild could hold a pipe open for ever."""
     refuse_if_stopping()
     argv = (
         ["-c", command] if isinstance(command, str) else ["-c", 'exec "$@"', "sh", *_with_own_variables(command, env)]
     )
-    with log.open("ab") as output:
+    with ExitStack() as files:
+        output = files.enter_context(log.open("ab"))
         process = subprocess.Popen(
-            ["/bin/sh", *argv],
+            [*wiring.wrapper, "/bin/sh", *argv],
             cwd=folder,
             env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdin=files.enter_context(wiring.stdin.open("rb")) if wiring.stdin else subprocess.DEVNULL,
+            stdout=files.enter_context(wiring.stdout.open("wb")) if wiring.stdout else output,
             stderr=output,
             start_new_session=True,
         )

@@ -38,12 +38,16 @@ _PRIVATE_KEY = (
 )
 
 
-def redact(text: str, patterns: Iterable[str] = ()) -> str:
+def without_patterns(text: str, patterns: Iterable[str]) -> str:
     """`patterns` are the project's own regular expressions, whose speed is the project's affair."""
     for pattern in patterns:
         text = re.sub(pattern, lambda found: MASK if found[0] else "", text)
+    return text
+
+
+def redact(text: str, patterns: Iterable[str] = ()) -> str:
     for shape in (_PRIVATE_KEY, *_SHAPES):
         text = re.sub(shape, MASK, text)
     for shape in _AFTER_A_LABEL:
         text = re.sub(shape, rf"\1{MASK}", text)
-    return text
+    return without_patterns(text, patterns)  # last, since masking part of a token would hide its shape

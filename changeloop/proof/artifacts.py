@@ -1,0 +1,34 @@
+"""The files that a run leaves to be kept with its receipt, such as screenshots and traces."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from changeloop.errors import listing
+
+MOST_FILES = 50
+MOST_BYTES_EACH = 20 << 20
+MOST_BYTES = 50 << 20
+
+
+def collect(folders: Sequence[Path], worktree: Path, globs: Sequence[str]) -> tuple[dict[str, bytes], str]:
+    """Everything in the folders and what the globs match in the worktree, and a line on what the limits left out."""
+    matches = (path for glob in globs for path in worktree.glob(glob))
+    found = dict(_files(worktree, matches)) | dict(file for folder in folders for file in _files(folder, [folder]))
+    kept: dict[str, bytes] = {}
+    for name, path in sorted(found.items()):
+        room = min(MOST_BYTES_EACH, MOST_BYTES - sum(map(len, kept.values())))
+        clashes = any(str(parent) in kept for parent in Path(name).parents)
+        if len(kept) < MOST_FILES and path.stat().st_size <= room and not clashes:
+            kept[name] = path.read_bytes()
+    left_out = [name for name in found if name not in kept]
+    return kept, f"[cl did not keep {listing(left_out)}: past the limits on artifacts]" if left_out else ""
+
+
+def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+    """No link is followed, since one could lead to any of the user's files."""
+    real_root = root.parent.resolve() / root.name
+    for place in places:
+        for path in place.rglob("*") if place.is_dir() else [place]:
+            name = path.relative_to(root)
+            if path.is_file() and path.resolve() == real_root / name:
+                yield name.as_posix(), path

@@ -1,0 +1,58 @@
+"""One run that is wanted. It is plain data, and holds all that the run needs beside git's objects."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from changeloop.contract import kinds
+from changeloop.proof.keys import Key
+from changeloop.store.records import Json
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Check, Config
+
+
+class About(NamedTuple):
+    """The change by itself, for a check that reads its diff or its contract."""
+
+    base: str  # a tree
+    tree: str
+    contract_folder: str  # empty where there is no contract, as in an undo
+    why: str
+    claims: list[Json]
+    retires: list[Json]
+    risk: str
+    evidence: Sequence[str] = ()  # what the measured checks showed, for a review
+
+
+class Job(NamedTuple):
+    name: str
+    config: "Config"
+    key: Key
+    tree: str
+    parent: str
+    change: str
+    purpose: str = ""  # such as "on the base"
+    files: Sequence[str] = ()  # for `run_tests`
+    stripped: Sequence[str] = ()  # files to take away once the tree is set up
+    why: str = ""
+    earlier_runs: int = 0
+    about: About | None = None
+
+    @property
+    def check(self) -> "Check":
+        return self.config.checks[self.name]
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.purpose}".rstrip()
+
+    @property
+    def objects(self) -> list[str]:
+        """The commit and the trees that the run reads."""
+        return [self.parent, self.tree, *((self.about.base, self.about.tree) if self.about else ())]
+
+    @property
+    def exclusive(self) -> str | None:
+        """A check that runs another also keeps to that one's turn."""
+        driven = self.config.checks.get(kinds.driven_check(self.check))
+        return (driven and driven.exclusive) or self.check.exclusive
