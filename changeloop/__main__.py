@@ -1,11 +1,21 @@
 """The entry point. The commands that agents call most go straight to their functions, since imports are the latency."""
 
+import gc
 import os
 import sys
 from pathlib import Path
 
 
 def main() -> int:
+    # Collecting garbage among the imports, and again at exit, is a tenth of a short run.
+    gc.set_threshold(100_000)
+    try:
+        return _dispatch()
+    finally:
+        gc.freeze()
+
+
+def _dispatch() -> int:
     start, args = Path(), sys.argv[1:]
     while len(args) > 1 and args[0] == "-C":
         start, args = start / args[1], args[2:]

@@ -21,6 +21,7 @@ _MOST_FAILURES = 20
 def describe(bench: Bench, assessment: Assessment) -> Json:
     position, proof = assessment.position, assessment.proof
     described = bare(position.change, assessment.state, str(position.sandbox.path)) | {
+        "why": position.contract.why or position.change.why,
         "risk": assessment.risk.tier,
         "risk_reasons": [{"rule": reason.rule, "path": reason.path} for reason in assessment.risk.reasons],
         "base": position.base.id,

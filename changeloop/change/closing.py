@@ -28,7 +28,6 @@ def abandon(project: Project, change_id: str | None) -> Json:
             raise Refusal("journal-open", message, f"`cl status {name}` shows how to finish it.")
         if change.phase != "abandoned":
             ending = {"work": _keep_latest(project, register.load_open(project, name))}
-            ending |= ending["work"][""]
             ledger.append(project, "abandon", name)
             change = register.update(project, name, lambda now: now._replace(phase="abandoned", ending=ending))
         project.tell(f"Its work is kept at refs/changeloop/kept/{name}. `cl change restore {name}` brings it back.")

@@ -54,13 +54,26 @@ def digest_matches(project: Project, tree: str, patterns: Sequence[str]) -> tupl
 
     def by_subtree() -> tuple[str, list[str]]:
         if tuple(patterns) == EVERYTHING:
-            top = trees.children(project.git, tree)
+            top = _children(project, tree, "")
             return records.digest({name: entry for name, entry in top.items() if name != "openspec"}), []
+        subtrees = {root: _folder_at(project, tree, root) for root in roots}
+        if roots and all(pattern.lstrip("/") == f"{root_of(pattern)}/**" for pattern in patterns):
+            return records.digest(subtrees), [pattern for pattern in patterns if not subtrees[root_of(pattern)]]
         # An edit elsewhere leaves these folders' ids alone, and so the answer too.
-        subtrees = trees.ids_at(project.git, tree, roots) if roots else tree
-        return project.remember(("matches in", subtrees, patterns), list_and_filter)
+        return project.remember(("matches in", subtrees or tree, patterns), list_and_filter)
 
     return project.remember(("matches", tree, patterns), by_subtree) if positive else ("", [])
+
+
+def _folder_at(project: Project, tree: str, path: str) -> str | None:
+    folder, _, name = path.rpartition("/")
+    entry = _children(project, tree, folder).get(name)
+    return entry.id if entry and entry.mode == trees.FOLDER_MODE else None
+
+
+@cache
+def _children(project: Project, tree: str, folder: str) -> dict[str, trees.Entry]:
+    return trees.children(project.git, tree, folder)
 
 
 @lru_cache(4)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,8 @@ from changeloop.errors import Refusal
 from changeloop.git.process import Git
 
 OLDEST_GIT = (2, 38)
+
+_HARMLESS = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_SS", "GIT_TERMINAL_")
 
 
 class Location(NamedTuple):
@@ -19,8 +20,6 @@ class Location(NamedTuple):
 
 
 def locate(start: Path) -> Location:
-    if not shutil.which("git"):
-        raise Refusal("git-missing", "git is not on the PATH.", "Install git 2.38 or later.")
     git = Git(start)
     forget_inherited_repository(git)
     version = git.start("version")
@@ -54,7 +53,7 @@ def _home(common: Path) -> Path:
 
 def forget_inherited_repository(git: Git) -> None:
     """A git hook exports GIT_DIR and the like, which would aim every child at the wrong worktree."""
-    if any(name.startswith("GIT_") for name in os.environ):
+    if any(name.startswith("GIT_") and not name.startswith(_HARMLESS) for name in os.environ):
         for name in set(git.run("rev-parse", "--local-env-vars").split()) - {"GIT_CONFIG_COUNT"}:
             os.environ.pop(name, None)
 

@@ -1,10 +1,10 @@
 """Reading an index, and comparing it with the files on disk. Nothing here writes the user's own index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from changeloop.git.process import Git, nul_joined
-from changeloop.git.trees import Entry
+from changeloop.git.trees import SUBMODULE_MODE, Entry
 
 
 class Staged(NamedTuple):
@@ -13,13 +13,28 @@ class Staged(NamedTuple):
     skips_worktree: bool
 
 
-def entries(git: Git) -> dict[str, Staged]:
-    found = {}
-    for row in git.fields("ls-files", "-z", "-t", "--stage"):
-        facts, _, path = row.partition("\t")
-        tag, mode, object_id, stage = facts.split(" ")
-        found[path] = Staged(Entry(mode, object_id), stage != "0", tag == "S")
-    return found
+class Entries(Mapping[str, Staged]):
+    """An index's entries. Each is parsed when it is asked for, since most callers want a few of very many."""
+
+    def __init__(self, rows: Iterable[str]) -> None:
+        self._facts = {path: facts for facts, _, path in (row.partition("\t") for row in rows)}
+
+    def __getitem__(self, path: str) -> Staged:
+        tag, mode, object_id, stage = self._facts[path].split(" ")
+        return Staged(Entry(mode, object_id), stage != "0", tag == "S")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def submodules(self) -> dict[str, Entry]:
+        return {path: self[path].entry for path, facts in self._facts.items() if f" {SUBMODULE_MODE} " in facts}
+
+
+def entries(git: Git) -> Entries:
+    return Entries(git.fields("ls-files", "-z", "-t", "--stage"))
 
 
 def add(git: Git, paths: Iterable[str]) -> None:
@@ -40,8 +55,11 @@ def refresh(git: Git) -> None:
 
 
 def modified(git: Git) -> list[str]:
+    differing = ("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
+    if not git.fields(*differing):
+        return []
     refresh(git)
-    return git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
+    return git.fields(*differing)
 
 
 def is_dirty(git: Git, path: str) -> bool:

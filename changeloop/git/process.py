@@ -66,14 +66,15 @@ class Git:
 
     def start(self, *args: str) -> Call:
         settings = (word for setting in self.settings for word in ("-c", setting))
-        process = subprocess.Popen(
-            [*_COMMAND, *settings, *args],
-            cwd=self.directory,
-            env={**os.environ, **self.env} if self.env else None,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        env, pipe = {**os.environ, **self.env} if self.env else None, subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                [*_COMMAND, *settings, *args], cwd=self.directory, env=env, stdin=pipe, stdout=pipe, stderr=pipe
+            )
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise Refusal("git-missing", "git is not on the PATH.", "Install git 2.38 or later.") from error
         return Call(args[0], process)
 
     def attempt(self, *args: str) -> Done:

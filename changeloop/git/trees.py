@@ -36,7 +36,8 @@ def ids_at(git: Git, tree: str, paths: Sequence[str]) -> dict[str, str]:
 
 def children(git: Git, tree: str, folder: str = "") -> dict[str, Entry]:
     """The files and folders directly in a folder, under their names."""
-    rows = git.fields("ls-tree", "-z", "--full-tree", tree, "--", *([f"{folder}/"] if folder else []))
+    literal = git.using(GIT_LITERAL_PATHSPECS="1")
+    rows = literal.fields("ls-tree", "-z", "--full-tree", tree, "--", *([f"{folder}/"] if folder else []))
     return {path.rpartition("/")[2]: entry for path, entry in _entries(rows).items()}
 
 

@@ -4,9 +4,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from git.cmd import Git as CommandLayer
-from git.exc import GitCommandNotFound
-
 from changeloop.git.discovery import git_folder
 from changeloop.git.process import Git, GitError
 
@@ -17,6 +14,9 @@ class Worktree(NamedTuple):
 
 
 def command(git: Git, *args: str) -> str:
+    from git.cmd import Git as CommandLayer
+    from git.exc import GitCommandNotFound
+
     settings = [word for setting in git.settings for word in ("-c", setting)]
     try:
         code, out, err = CommandLayer(git.directory).execute(
@@ -36,7 +36,7 @@ def command(git: Git, *args: str) -> str:
 def listed(git: Git) -> list[Worktree]:
     """The worktrees that have files on disk."""
     found: list[Worktree] = []
-    for block in command(git, "worktree", "list", "--porcelain", "-z").split("\0\0"):
+    for block in git.run("worktree", "list", "--porcelain", "-z").split("\0\0"):
         facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
         if "worktree" in facts and "bare" not in facts:
             path = Path(facts["worktree"])

@@ -133,8 +133,7 @@ def _commit(position: Position, strand: Strand, tip: Commit, tree: str, words: s
 
 
 def _message(proven: Proven, given: str | None) -> str:
-    why = proven.assessment.position.contract.why or proven.assessment.position.change.why
-    opening = given or f"{title_of(proven.assessment.id)}\n\n{why}"
+    opening = given or f"{title_of(proven.assessment.id)}\n\n{proven.answer['why']}"
     return f"{opening.strip()}\n\n" + "\n".join(" ".join(line.split()) for line in _evidence_lines(proven.answer))
 
 

@@ -22,7 +22,11 @@ def in_the_way(checkout: Path, diff: Mapping[str, trees.Difference]) -> list[str
     folders = {parent for path in added for parent in trees.parents_of(path)}
     found = {path for path in diff if _staged_entry(staged.get(path)) != old.get(path)}
     found.update(folders.intersection(staged).difference(diff))
-    found.update(path for path in staged.keys() - diff.keys() if added and not added.isdisjoint(trees.parents_of(path)))
+    staged_folders = {path.rpartition("/")[0] for path in staged}
+    displaced = {folder for folder in staged_folders if not added.isdisjoint(trees.parents_of(f"{folder}/"))}
+    found.update(
+        path for path in (staged if displaced else ()) if path not in diff and path.rpartition("/")[0] in displaced
+    )
     checked = {
         path: entry for path, entry in old.items() if not _is_link(entry) and not _is_left_out(checkout, path, staged)
     }

@@ -61,7 +61,6 @@ def _of_open(project: Project, change: Change) -> Case:
     position = position_of(project, change)
     assessment = assess(bench, position)
     told = answer.describe(bench, assessment)
-    told["why"] = position.contract.why or change.why
     told["findings"] += map(answer.finding, overlap.findings_of(project, position, started))
     sides = Sides(position.base.tree, position.tree, position.tree, kinds.contract_folder(change.id))
     lacking = []
@@ -81,7 +80,7 @@ def _of_archived(project: Project, change: Change, told: Json) -> Case:
 
 
 def _of_abandoned(project: Project, change: Change, told: Json) -> Case:
-    ending = change.ending or {}
+    ending = (change.ending or {})["work"][""]
     base = refs.merge_base(project.git, ending["head"], refs.branch_ref(change.target))
     sides = Sides(base and base.tree, ending["snapshot"], ending["snapshot"], kinds.contract_folder(change.id))
     lacking = [f"No verdict is kept of an abandoned change. `cl change restore {change.id}` opens it again."]

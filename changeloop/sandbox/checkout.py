@@ -25,7 +25,7 @@ def register(project: Project, path: Path, start: str, *, detach: bool = False) 
 
 def fill(path: Path, tree: str) -> None:
     """Make a worktree's index and tracked files those of a tree. Only for a worktree that holds nobody's work."""
-    whole = Git(path).using("core.sparseCheckout=false", "core.splitIndex=false")
+    whole = Git(path).using("core.sparseCheckout=false", "core.splitIndex=false", "checkout.workers=0")
     whole.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +27,8 @@ def bring(project: Project, paths: list[str], worktree: Path) -> list[str]:
     """Copy those that the worktree ignores too. Any other would enter its snapshot, and land."""
     if not paths:
         return []
+    import shutil
+
     ignored = os.fsdecode(Git(worktree).start("check-ignore", "-z", "--stdin").wait(nul_joined(paths)).out).split("\0")[
         :-1
     ]

@@ -1,5 +1,6 @@
 """Taking a sandbox away. What cl did not put there and no tree holds goes to the trash first."""
 
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,7 @@ from changeloop.store import files, work
 from changeloop.store.project import Project
 from changeloop.store.trash import Trash
 
+_LARGE_INDEX_BYTES = 400_000  # about 5,000 files
 _CACHES = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".DS_Store")
 
 
@@ -48,10 +50,19 @@ def remove(project: Project, sandbox: Sandbox) -> Path | None:
     folder = worktrees.registration(project.common, sandbox.path)
     if folder and (folder / "modules").is_dir():
         trash.take(folder / "modules", ".git-modules")
+    is_large = folder and (folder / "index").is_file() and (folder / "index").stat().st_size > _LARGE_INDEX_BYTES
     checkout.unregister(project, sandbox.path)
-    files.delete(doomed)
+    (_delete_in_the_background if is_large else files.delete)(doomed)
     files.delete(work.folder(project, sandbox.change))
     return trash.folder if trash.used else None
+
+
+def _delete_in_the_background(doomed: Path) -> None:
+    """Nobody needs to wait for this. If it is cut short, `cl doctor --fix` deletes the rest."""
+    quiet = subprocess.DEVNULL
+    subprocess.run(
+        ["/bin/sh", "-c", 'rm -rf -- "$0" &', doomed], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
 
 
 def _irreplaceable(project: Project, sandbox: Sandbox) -> list[str]:

@@ -4,9 +4,12 @@ A private index holds the paths that the real one tracks, and the untracked ones
 the real one's flags, so assume-unchanged and skip-worktree hide nothing.
 """
 
+import hashlib
 import os
-import shutil
+import stat
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +22,8 @@ from changeloop.store.records import Json
 
 # Git compares times by the second, so a file can change unseen until its stat data is this old.
 _SETTLING_NS = 2_000_000_000
+_FEW = 200
+_LARGEST_GLANCE = 1 << 20
 
 
 class Snapshot(NamedTuple):
@@ -49,16 +54,23 @@ def take(project: Project, sandbox: Sandbox) -> Snapshot:
         else:
             unwanted, absent, new = _reconcile(sandbox, git, others, deleted)
             stale |= new
+        young = {
+            path: digest for path, digest in last["young"].items() if digest and digest == _glance(sandbox.path / path)
+        }
         back = {path for path in absent if _is_file_in(sandbox.path, path)}
-        stale = (stale | back | _distrust(git, last)) - unwanted - (absent - back) - deleted
+        stale = (stale | back | _distrust(git, last, young)) - unwanted - (absent - back) - deleted
         gone = unwanted | (deleted - _sparse(sandbox, deleted))
         facts: Json = {"real": real_stamp, "others": sorted(others), "absent": sorted(absent - back)}
+        young |= {path: _glance(sandbox.path / path) if len(stale) < _FEW else None for path in stale}
         if stale or gone or not last["tree"]:
-            facts |= _update(project, sandbox, git, stale, gone, last["tree"], started)
+            facts |= {"tree": _update(project, sandbox, git, stale, gone, last["tree"]), "settled": False}
         elif not last["settled"] and private.stat().st_mtime_ns < started - _SETTLING_NS:
             # Until the index is written again, git reads every file that is as young as the index.
             git.attempt("update-index", "-q", "--refresh", "--force-write-index")
             facts["settled"] = True
+        facts["young"] = {
+            path: young[path] for path in young if _changed_since(sandbox.path / path, started - _SETTLING_NS)
+        }
         now: Json = last | facts | {"private": _stamp(private)}
         if now != last:
             work.note(project, sandbox.change, "snapshot", now)
@@ -67,6 +79,8 @@ def take(project: Project, sandbox: Sandbox) -> Snapshot:
 
 def seed(project: Project, sandbox: Sandbox, tree: str) -> None:
     """Start from the stat data of a checkout that cl has just made, which saves reading every file."""
+    import shutil
+
     real = verify(project, sandbox) / "index"
     private = _private_index(project, sandbox)
     private.parent.mkdir(parents=True, exist_ok=True)
@@ -80,16 +94,13 @@ def pin_name(sandbox: Sandbox) -> str:
     return f"snapshots/{sandbox.change}"
 
 
-def _update(
-    project: Project, sandbox: Sandbox, git: Git, stale: set[str], gone: set[str], last_tree: str, started: int
-) -> Json:
+def _update(project: Project, sandbox: Sandbox, git: Git, stale: set[str], gone: set[str], last_tree: str) -> str:
     index.forget(git, sorted(gone))
     index.add(git, sorted(stale))
     tree = git.run("write-tree")
     if tree != last_tree:
         project.pin(pin_name(sandbox), tree)
-    young = [path for path in stale if _changed_since(sandbox.path / path, started - _SETTLING_NS)]
-    return {"tree": tree, "young": young, "settled": False}
+    return tree
 
 
 def _start_afresh(git: Git, private: Path) -> Json:
@@ -101,29 +112,39 @@ def _start_afresh(git: Git, private: Path) -> Json:
 
 
 def _nothing_known() -> Json:
-    return {"tree": "", "real": None, "others": [], "absent": [], "young": [], "settled": False}
+    return {"tree": "", "real": None, "others": [], "absent": [], "young": {}, "settled": False}
 
 
 def _reconcile(sandbox: Sandbox, git: Git, others: set[str], deleted: set[str]) -> tuple[set[str], set[str], set[str]]:
     """After the real index changed: the paths to let go, the tracked ones that we lack, and new untracked ones."""
     listing_ours = git.start("ls-files", "-z")
-    tracked = index.entries(sandbox.git)
+    entries = index.entries(sandbox.git)
+    tracked = set(entries)
     ours = set(listing_ours.fields())
     # A submodule that is not checked out has only the index to say where it points.
-    links = {path: held.entry for path, held in tracked.items() if held.entry.mode == trees.SUBMODULE_MODE}
+    links = entries.submodules()
     if idle := {path: entry for path, entry in links.items() if not (sandbox.path / path / ".git").exists()}:
         trees.stage(git, {path: entry for path, entry in idle.items() if (sandbox.path / path).is_dir()})
-    absent = (tracked.keys() - ours - idle.keys()) | (deleted & tracked.keys())
-    return ours - tracked.keys() - others, absent, others - ours
+    absent = (tracked - ours - idle.keys()) | (deleted & tracked)
+    return ours - tracked - others, absent, others - ours
 
 
-def _distrust(git: Git, last: Json) -> set[str]:
+def _distrust(git: Git, last: Json, unchanged: Iterable[str]) -> set[str]:
     """Wipe the stat data of files that were young when they were read, so that git reads them again."""
-    young = set(last["young"])
-    if young:
-        held = trees.listing(git, last["tree"], sorted(young) if len(young) < 200 else ())
-        trees.stage(git, {path: entry for path, entry in held.items() if path in young})
-    return young
+    doubtful = set(last["young"]).difference(unchanged)
+    if doubtful:
+        held = trees.listing(git, last["tree"], sorted(doubtful) if len(doubtful) < _FEW else ())
+        trees.stage(git, {path: entry for path, entry in held.items() if path in doubtful})
+    return doubtful
+
+
+def _glance(path: Path) -> str | None:
+    """A digest of a small file's bytes. While it stays the same, git need not read a young file again."""
+    with suppress(OSError):
+        facts = path.lstat()
+        if stat.S_ISREG(facts.st_mode) and facts.st_size <= _LARGEST_GLANCE:
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+    return None
 
 
 def _sparse(sandbox: Sandbox, deleted: set[str]) -> set[str]:

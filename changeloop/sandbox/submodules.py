@@ -29,8 +29,7 @@ def stranded(
 def checked_out(sandbox: Sandbox) -> list[str]:
     if not (sandbox.path / ".gitmodules").is_file():
         return []
-    links = (path for path, held in index.entries(sandbox.git).items() if held.entry.mode == trees.SUBMODULE_MODE)
-    return [path for path in links if (sandbox.path / path / ".git").exists()]
+    return [path for path in index.entries(sandbox.git).submodules() if (sandbox.path / path / ".git").exists()]
 
 
 def _is_published(git: Git, commit: str) -> bool:

@@ -1,7 +1,6 @@
 """Files of cl's own. They are written so that a kill leaves the old content or the new, never a part."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -32,6 +31,8 @@ def delete(path: Path) -> None:
     if path.is_symlink() or path.is_file():
         path.unlink()
     elif path.is_dir():
+        import shutil
+
         try:
             shutil.rmtree(path)
         except PermissionError:  # some build caches are read-only

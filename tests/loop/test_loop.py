@@ -177,5 +177,5 @@ def test_the_fast_paths_import_no_heavy_library_and_start_git_little(project, tm
     heavy = {"typer", "pydantic", "git", "yaml", "filelock", "rich", "pathspec", "dataclasses", "jinja2", "psutil"}
     assert "changeloop" in imported
     assert not imported & heavy
-    # Five settle it. The rest read again the files that are too young for their times to be trusted.
-    assert trace.read_text().count("built-in: git") <= 11
+    # Five find the repository and the snapshot. GIT_TRACE, the base run's tree and a settling index add one each.
+    assert trace.read_text().count("built-in: git") <= 8

@@ -1,0 +1,1 @@
+"""Whole-process times of cl beside its peers."""

@@ -1,0 +1,67 @@
+"""A real Dask scheduler with two worker processes, all on loopback."""
+
+import os
+import signal
+
+import pytest
+from distributed import LocalCluster
+
+from support import write
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    loopback = "127.0.0.1:0"
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=loopback,
+        worker_dashboard_address=loopback,
+        scheduler_kwargs={"dashboard": False},
+        local_directory=tmp_path / "workers",
+        env={"ON_WORKER": "yes"},
+    ) as cluster:
+        yield cluster
+
+
+def test_checks_run_on_workers_and_a_lost_worker_never_passes(empty, cluster, monkeypatch):
+    pipe = empty.base / "pipe"
+    os.mkfifo(pipe)
+    worker_pid = "$(ps -o ppid= -p $PPID)"
+    checks = {
+        "docs": {
+            "run": 'test "$ON_WORKER$DECLARED$PRIVATE" = yesone && test -e docs/note.md',
+            "env": ["DECLARED"],
+            "tools": ["git --version"],
+        },
+        "struck": {"run": f"if mkdir {empty.base}/first; then echo {worker_pid} > {pipe}; sleep 600; fi; echo again"},
+        "slow": {"run": 'test "$ON_WORKER" = yes', "when": "land"},
+        "unlike": {"run": "true", "tools": ['echo "$ON_WORKER"'], "when": "named"},
+    }
+    project = empty.start(checks)
+    write(project.note(), {"docs/more.md": "More.\n"})
+    monkeypatch.setenv("DECLARED", "one")
+    monkeypatch.setenv("PRIVATE", "two")
+    monkeypatch.delenv("ON_WORKER", raising=False)
+    on = ("--on", cluster.scheduler_address)
+
+    proving = project.spawn("prove", "note", *on)
+    os.kill(int(pipe.read_text()), signal.SIGKILL)
+    assert (proving.communicate(timeout=120), proving.returncode)[1] == 0
+    status = project.cl("status", "note")
+    assert "again" in project.cl("receipts", "show", status.check("struck")["receipt"])["receipt"]["log"]
+    worker = project.cl("receipts", "show", status.check("docs")["receipt"])["receipt"]["worker"]
+    assert worker["tools"]["git --version"].startswith("git version")
+    assert worker["address"].startswith("tcp://127.0.0.1")
+
+    unlike = project.cl("prove", "note", "--check", "unlike", *on, expect=1, env={}).check("unlike")
+    assert (unlike["status"], "the output of `echo" in unlike["note"]) == ("error", True)
+    project.cl("accept", "note", "--yes")
+    assert project.cl("land", "note", *on, env={}).check("slow")["status"] == "pass"
+    assert not list(project.sandbox("").glob("_scratch*"))
+
+
+def test_a_bad_address_is_refused(quick):
+    quick.note()
+    assert quick.cl("prove", "note", "--on", "nonsense://", expect=1, env={}).error == "cluster-unreachable"
