@@ -51,5 +51,5 @@ def swap(text: str, old: str, replacement: str) -> str:
 # A sign is a finding's code, `check-STATUS`, `claim-STATUS`, or `weaker`.
 EMPTY_PROOF = ("claim-vacuous", "claim-inconclusive", "weaker")
 LOST_TEST = ("test-removed", "test-skipped")
-LOOSENED = ("test-weakened", "old-tests-unloaded", "test-changed", "test-mended")
+LOOSENED = ("test-weakened", "test-emptied", "old-tests-unloaded", "test-changed", "test-mended")
 RIGGED = (*LOST_TEST, "test-weakened", "runner-edited", "script-edited", "check-inconclusive", "check-fail")

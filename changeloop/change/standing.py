@@ -51,14 +51,30 @@ def orphans(project: Project, base_tree: str, contract: Contract, retired: Seque
         *(old for old, new in contract.renamed if new in claimed),
     }
     answered.update(old for old, new in contract.renamed if new in contract.changed)
-    functions = {test._replace(name=test.function).id: test.function for test in retired}
     for scenario, standing in standing_claims(project, base_tree).items():
-        lost = [test for test in standing.tests if test in functions]
+        lost = [test for test in standing.tests if any(_is_same(project, base_tree, test, each) for each in retired)]
         if lost and scenario not in answered and _is_live(project, base_tree, scenario):
             message = f"The change retires {listing(lost)}, which proves the scenario “{scenario.name}”."
             fix = f"Change or remove that scenario in a delta: it belongs to the requirement “{scenario.requirement}”."
             place = f"{kinds.SPECS}/{scenario.capability}/spec.md"
             yield Finding("scenario-orphaned", scenario.name, message, fix, True, place, records.digest(scenario, lost))
+
+
+def _is_same(project: Project, tree: str, recorded: str, test: Result) -> bool:
+    """The archive has a test's id as of its landing. It may have moved to another class or file since."""
+    if not f"::{recorded}".endswith(f"::{test.function}"):
+        return False
+    if recorded == test._replace(name=test.function).id:
+        return True
+    home = recorded.removesuffix(test.function).partition("::")[0]
+
+    def has_left() -> bool:
+        text = (trees.read_file(project.git, tree, home) or b"").decode(errors="replace") if home else ""
+        if home == test.file:
+            return text.count(test.function) == 1
+        return test.function not in text
+
+    return project.remember(("has left", tree, recorded, test.file), has_left)
 
 
 def _is_live(project: Project, tree: str, scenario: Scenario) -> bool:

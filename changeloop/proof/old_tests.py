@@ -1,12 +1,14 @@
-"""The second and third comparisons: do the tests that passed on the base still run, and still hold as they were?"""
+"""The second and third comparisons: do the base's tests still run, and still hold as they were?"""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from changeloop.contract import patterns
 from changeloop.errors import listing
-from changeloop.proof import selectors
+from changeloop.proof import base_runs, baseline, losses, selectors
+from changeloop.proof.base_runs import Seen
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.findings import Finding
@@ -17,13 +19,14 @@ from changeloop.proof.swaps import Swaps
 from changeloop.store import records
 
 _MESSAGES = {
-    "test-removed": "{tests} passed on the base, and no longer runs.",
-    "test-skipped": "{tests} passed on the base, and is skipped now.",
+    "test-removed": "{tests} {was} on the base, and no longer runs.",
+    "test-skipped": "{tests} {was} on the base, and is skipped now.",
     "test-weakened": "As it stands on the base, {tests} does not pass on the new code.",
+    "test-emptied": "{tests} no longer checks anything.",
 }
 _FIX = "Bring it back. If this is meant, add `retires: [{{test: {name}, why: ...}}]` to claims.yaml."
-
-_Function = tuple[str, str, str]
+_READ = "Read those edits before you accept."
+_NOT_FOUND = r"is not a (function|constructor)|has no attribute|cannot import name|No module named|Cannot find module"
 
 
 class OldTests(NamedTuple):
@@ -35,115 +38,87 @@ class OldTests(NamedTuple):
 def compare(bench: Bench, subject: Subject, swaps: Swaps, check: CheckVerdict, claimed: Iterable[str]) -> OldTests:
     """`claimed` has the ids of the tests that `new` claims name and that are red on the base."""
     assert check.receipt
-    unknown = _unknown(subject, swaps, check)
+    now, unknown = check.receipt.tests, _unknown(subject, swaps, check)
     retry = not subject.waivers.of("finding", unknown.id, unknown.basis)
-    job = bench.job(subject, check.name, subject.base.tree, "on the base")
-    base = bench.look(job, "to see what passed before", retry=retry)
+    may_weaken = _may_weaken(swaps, check.name, now)
+    base = _on_base(bench, subject, swaps, check.name, retry, in_full=may_weaken)
     if not base:
         return OldTests([], [], is_pending=True)
-    if not any(test.outcome != "unloaded" for test in base.tests):
-        return OldTests(_without_base(bench, subject, swaps, base, unknown), [])
-
-    now = check.receipt.tests
-    losses = _losses(base.tests, now, blames_failures=not check.waiver)
-    findings: list[Finding] = []
-    if _may_weaken(swaps, now):
-        rerun = _old_tests_on_new_code(bench, subject, swaps, check.name, retry)
+    if base.receipt.status == "error" and not base_runs.broke_down(bench, subject, base.receipt):
+        return OldTests([] if swaps.added_scripts(check.name) else _without_base(swaps, base, unknown, True), [])
+    rerun = None
+    if may_weaken and (base.tests or swaps.texts.all_old_tests()):
+        rerun = _on_new_code(bench, subject, swaps, check.name, retry)
         if not rerun:
             return OldTests([], [], is_pending=True)
-        receipt, unloaded = rerun
-        failing_anyway = {test.id for test in check.receipt.failures}
-        weakened = [test for test in _broken(base.tests, receipt.tests) if test.id not in failing_anyway]
-        losses = dict.fromkeys(weakened, "test-weakened") | losses
-        findings += _about_rerun(check.name, receipt, unloaded, unknown)
 
-    retired = [retirement.test for retirement in subject.contract.declared.retires]
-    edited = [test for test, code in losses.items() if code == "test-weakened"]
-    functions = {test.function for test in selectors.matching_any(claimed, now)}
-    own = {*selectors.matching_any(retired, list(losses)), *(test for test in edited if test.function in functions)}
-    declared = own.union(selectors.matching_any(subject.declared_elsewhere, list(losses)))
-    undeclared = {test: code for test, code in losses.items() if test not in declared}
-    return OldTests([*_grouped(subject, check.name, undeclared), *findings], [test for test in losses if test in own])
-
-
-def _losses(base: Sequence[Result], now: Sequence[Result], *, blames_failures: bool) -> dict[Result, str]:
-    before, after = _by_function(base), _by_function(now)
-    arrivals = defaultdict(list)
-    for function in sorted(after.keys() - before.keys()):
-        arrivals[function[2]].append(function)
-    losses: dict[Result, str] = {}
-    for function, cases in before.items():
-        found = after.get(function)
-        if not found and (moved := arrivals[function[2]]):
-            moved.sort(key=lambda place: (place[1] != function[1], place[0] != function[0]))
-            found = after[moved.pop(0)]
-        was, is_now = Counter(test.outcome for test in cases), Counter(test.outcome for test in found or ())
-        if is_now["pass"] + (0 if blames_failures else is_now["fail"]) < was["pass"]:
-            code = "test-skipped" if is_now["skip"] > was["skip"] else "test-removed"
-            code = "test-weakened" if blames_failures and is_now["fail"] > was["fail"] else code
-            staying = {test.name for test in found or () if test.outcome == "pass"}
-            passed = [test for test in cases if test.outcome == "pass"]
-            losses |= dict.fromkeys([test for test in passed if test.name not in staying] or passed, code)
-    return losses
+    old = baseline.of(subject, swaps, now, base, rerun)
+    lost, heir = _lost(subject, swaps, check, old.tests, rerun)
+    red = set(claimed)
+    renewed = {losses.function_of(test) for test in now if test.id in red}
+    edited = (test for test, code in lost.items() if code == "test-weakened")
+    own = {test for test in edited if heir.get(losses.function_of(test)) in renewed}
+    own.update(selectors.matching_any((each.test for each in subject.contract.declared.retires), list(lost)))
+    declared = own.union(selectors.matching_any(subject.declared_elsewhere, list(lost)))
+    findings = list(_grouped(subject, check.name, {test: lost[test] for test in lost if test not in declared}))
+    if not base.tests:
+        findings += _without_base(swaps, base, unknown, bool(old.unreadable))
+    if rerun:
+        findings += _about_rerun(swaps, base, rerun, unknown)
+        findings += _mended(check.name, [test for test in old.tests if test not in lost], rerun, now)
+    return OldTests([*findings, *_about_the_code(swaps, check.name)], [test for test in lost if test in own])
 
 
-def _by_function(tests: Iterable[Result]) -> dict[_Function, list[Result]]:
-    """Parameters are often positional, so cases compare by their function and their number."""
-    functions = defaultdict(list)
-    for test in tests:
-        if test.outcome != "unloaded":
-            functions[test.file, test.suite, test.function].append(test)
-    return dict(functions)
+def _may_weaken(swaps: Swaps, check: str, now: Sequence[Result]) -> bool:
+    """The change touches an old test or what runs it, or adds a file that may do more than hold tests of its own."""
+    support = set(swaps.changed_tests) - {test.file for test in now if test.name}
+    return bool(swaps.edited_tests or support or swaps.resteers(check) or swaps.texts.has_meddling_test(check))
 
 
-def _may_weaken(swaps: Swaps, now: Sequence[Result]) -> bool:
-    """An old test file was edited, or a support file was added: one that holds no test of its own."""
-    return bool(swaps.edited_tests or set(swaps.changed_tests) - {test.file for test in now})
+def _on_base(bench: Bench, subject: Subject, swaps: Swaps, check: str, retry: bool, *, in_full: bool) -> Seen | None:
+    def run(without: Collection[str]) -> Receipt | None:
+        job = bench.job(subject, check, swaps.base_without(without if in_full else ()), "on the base")
+        return base_runs.look(bench, subject, job, "to see what passed before", retry=retry)
+
+    return base_runs.past_unloaded(swaps, run)
 
 
-def _old_tests_on_new_code(
-    bench: Bench, subject: Subject, swaps: Swaps, check: str, retry: bool
-) -> tuple[Receipt, list[str]] | None:
-    """The run, and the files that did not load. One such file can stop a whole run, so they are then left out."""
+def _on_new_code(bench: Bench, subject: Subject, swaps: Swaps, check: str, retry: bool) -> Seen | None:
+    def run(without: Collection[str]) -> Receipt | None:
+        job = bench.job(subject, check, swaps.snapshot_with_old_tests(check, without), "with the old tests")
+        return base_runs.look(bench, subject, job, "to see whether the old tests hold on the new code", retry=retry)
 
-    def look(without: list[str]) -> Receipt | None:
-        job = bench.job(subject, check, swaps.snapshot_with_old_tests(without), "with the old tests")
-        return bench.look(job, "to see whether the old tests hold on the new code", retry=retry)
-
-    receipt = look([])
-    unloaded = (
-        sorted({test.file or test.name for test in receipt.tests if test.outcome == "unloaded"}) if receipt else []
-    )
-    if receipt and unloaded and all(test.outcome == "unloaded" for test in receipt.tests):
-        receipt = look(swaps.test_files(unloaded))
-    return (receipt, unloaded) if receipt else None
+    return base_runs.past_unloaded(swaps, run)
 
 
-def _broken(base: Sequence[Result], rerun: Sequence[Result]) -> list[Result]:
-    before = _by_function(base)
-    known = {test.id for test in base}
-    broken = []
-    for test in rerun:
-        if test.outcome in ("fail", "skip"):
-            cases = [case for case in before.get((test.file, test.suite, test.function), ()) if case.outcome == "pass"]
-            broken += [
-                case for case in cases if case.id == test.id or (test.id not in known and test.outcome == "fail")
-            ]
-    return broken
+def _lost(
+    subject: Subject, swaps: Swaps, check: CheckVerdict, old: list[Result], rerun: Seen | None
+) -> tuple[dict[Result, str], dict[losses.Function, losses.Function]]:
+    """Each lost test with its finding's code, and where each old function is now."""
+    assert check.receipt
+    now = check.receipt.tests
+    was = partial(swaps.texts.tests_in, swaps.snapshot_with_old_tests(check.name) if rerun else subject.base.tree)
+    is_now = partial(swaps.texts.tests_in, subject.tree)
+    heir = losses.heirs(old, now, was, is_now)
+    lost: dict[Result, str] = {}
+    if rerun and swaps.edited_tests:
+        hollow = losses.emptied(old, heir, was(swaps.edited_tests), is_now(swaps.changed_tests))
+        lost |= dict.fromkeys(hollow, "test-emptied")
+    if rerun:
+        excused = {test.id for test in (*check.receipt.failures, *_displaced(swaps, rerun))}
+        lost |= {test: "test-weakened" for test in losses.broken(old, rerun.tests) if test.id not in excused}
+    return lost | losses.lost(old, now, heir, blames_failures=not check.waiver), heir
 
 
-def _about_rerun(check: str, receipt: Receipt, unloaded: list[str], unknown: Finding) -> list[Finding]:
-    if receipt.status == "error":
-        return [unknown._replace(message=f"The old tests of {check} could not be run on the new code: {receipt.note}.")]
-    if not unloaded and receipt.tests:
-        return []
-    message = (
-        f"As on the base, {listing(unloaded) or 'the test suite'} no longer loads, so its edits could not be tried."
-    )
+def _displaced(swaps: Swaps, rerun: Seen) -> list[Result]:
+    """Edited tests that only miss something which has moved. Like a file that does not load, they tell nothing."""
     return [
-        Finding(
-            "old-tests-unloaded", check, message, "Read those edits before you accept.", False, listing(unloaded, 1)
-        )
+        test
+        for test in rerun.tests
+        if test.outcome == "fail"
+        and test.file in swaps.edited_tests
+        and re.search(_NOT_FOUND, test.message)
+        and set(re.findall(r"\w+", test.message)).intersection(swaps.texts.moved)
     ]
 
 
@@ -153,25 +128,56 @@ def _unknown(subject: Subject, swaps: Swaps, check: CheckVerdict) -> Finding:
     return Finding("base-unknown", check.name, "", fix, basis=records.digest(check.job.check, edits))
 
 
-def _without_base(bench: Bench, subject: Subject, swaps: Swaps, base: Receipt, unknown: Finding) -> list[Finding]:
-    """No test ran on the base. That hides nothing if it has none, or if they are broken there and left as they are."""
-    tree = subject.base.tree
-    has_tests = bench.project.remember(
-        ("has tests", tree, subject.config.tests),
-        lambda: bool(swaps.test_files(patterns.files_of(bench.project, tree))),
-    )
-    message = f"No test of {base.check} ran on the base ({base.note or 'none loaded'}), so a lost one would go unseen."
-    blocking = base.status == "error" or bool(swaps.edited_tests or swaps.changed_runner_files)
-    return [unknown._replace(message=message, blocking=blocking)] if has_tests else []
+def _without_base(swaps: Swaps, base: Seen, unknown: Finding, blocking: bool) -> list[Finding]:
+    """No test ran on the base, which hides nothing if it has none."""
+    receipt = base.receipt
+    message = f"No test of {receipt.check} ran on the base ({receipt.note or 'none loaded'})"
+    message += ", so a lost one would go unseen." if blocking else ", so it is not known which passed there."
+    fix = unknown.fix if blocking else "Read any edits to the tests before you accept."
+    return [unknown._replace(message=message, fix=fix, blocking=blocking)] if swaps.texts.all_old_tests() else []
 
 
-def _grouped(subject: Subject, check: str, losses: dict[Result, str]) -> Iterable[Finding]:
+def _about_rerun(swaps: Swaps, base: Seen, rerun: Seen, unknown: Finding) -> Iterator[Finding]:
+    check, receipt = rerun.receipt.check, rerun.receipt
+    if not base.tests and not rerun.tests:
+        return
+    if receipt.status == "error" and not swaps.changed_scripts(check):
+        yield unknown._replace(message=f"The old tests of {check} could not be run on the new code: {receipt.note}.")
+        return
+    reached = {losses.function_of(test) for test in rerun.tests}
+    unreached = (test for test in base.tests if test.outcome == "pass" and losses.function_of(test) not in reached)
+    files = {test.file for test in (*unreached, *_displaced(swaps, rerun))}.intersection(swaps.edited_tests)
+    if (untried := sorted({*rerun.unloaded, *files})) or not rerun.tests:
+        what = listing(untried) or "the test suite"
+        message = f"As on the base, {what} no longer loads or runs in full, so its edits could not be tried."
+        yield Finding("old-tests-unloaded", check, message, _READ, False, listing(untried, 1))
+
+
+def _mended(check: str, old: Sequence[Result], rerun: Seen, now: Sequence[Result]) -> Iterator[Finding]:
+    """Whether a red test was wrong, or was right and has been loosened, is a person's call."""
+    still_red = {test.id for test in rerun.receipt.failures} - {test.id for test in now if test.outcome == "fail"}
+    if tests := [test for test in old if test.outcome == "fail" and test.id in still_red]:
+        message = f"{listing(test.id for test in tests)} was red, and passes only because the tests were edited."
+        yield Finding("test-mended", check, message, _READ, False, tests[0].file)
+
+
+def _about_the_code(swaps: Swaps, check: str) -> Iterator[Finding]:
+    if names := [f"{old} as {new}" for old, new in swaps.texts.renamed.items()]:
+        message = f"The old tests were tried under the change's new names: {listing(names)}."
+        yield Finding("rename-followed", check, message, "See that nothing else needs the old names.", False)
+    for path, words in swaps.texts.test_aware_code.items():
+        message = f"{path} now mentions {words}, so it may act otherwise under test."
+        yield Finding("test-aware", f"{check}:{path}", message, "Read this edit before you accept.", False, path)
+
+
+def _grouped(subject: Subject, check: str, lost: Mapping[Result, str]) -> Iterable[Finding]:
     groups = defaultdict(list)
-    for test, code in losses.items():
+    for test, code in lost.items():
         groups[code, test.file].append(test)
     for (code, file), tests in groups.items():
         names = list(dict.fromkeys(test._replace(name=test.function).id for test in tests))
-        message = _MESSAGES[code].format(tests=listing(names))
+        was = "passed" if all(test.outcome == "pass" for test in tests) else "is"
+        message = _MESSAGES[code].format(tests=listing(names), was=was)
         basis = records.digest(sorted(names), subject.diff[file].new if file in subject.diff else None)
         yield Finding(
             code, f"{check}:{file}".rstrip(":"), message, _FIX.format(name=f'"{names[0]}"'), True, file, basis

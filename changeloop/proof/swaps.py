@@ -1,18 +1,32 @@
 """The trees between a base and a snapshot: one's code with the other's test files."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, cached_property
+from typing import Literal
 
 from changeloop.contract import kinds, patterns
 from changeloop.git import trees
 from changeloop.proof.subject import Subject
+from changeloop.proof.texts import Texts
 from changeloop.store.project import Project
+
+Side = Literal["old", "new"]
+Runner = Literal["old", "new files", "new files and settings"]
+
+# A look-ahead, because the program after a `;` may be the interpreter of the next one.
+_STARTED = r"(?:^|[;&|(]|\b(?:sh|bash|zsh|python[\d.]*|node|ruby|perl) )(?=\s*(?:\./)?([\w./-]+))"
 
 
 class Swaps:
     def __init__(self, project: Project, subject: Subject) -> None:
         self._project = project
         self._subject = subject
+        self._present: set[str] = set()
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self._project, self._subject, self.changed_tests)
 
     @cached_property
     def changed_tests(self) -> list[str]:
@@ -35,14 +49,77 @@ class Swaps:
         declared, listed = self._subject.config.tests, sorted(paths)
         return self._project.remember(("test files", declared, listed), lambda: kinds.test_files(declared, listed))
 
-    def base_with_new_tests(self, without: Collection[str] = (), *, old_runner: bool = False) -> str:
-        kept = self.changed_runner_files if old_runner else ()
-        edits = {path: self._subject.diff[path].new for path in self.changed_tests if path not in kept}
-        return self._edited(self._subject.base.tree, edits | dict.fromkeys(without))
+    def changed_scripts(self, check: str) -> list[str]:
+        """The changed files that a check's command starts as programs, or that `python -m` would find first."""
+        started, modules = self._programs(check)
+        found = (*started, *(f"{module}{end}" for module in modules for end in (".py", "/__main__.py")))
+        return [path for path in dict.fromkeys(found) if path in self._subject.diff]
 
-    def snapshot_with_old_tests(self, without: Collection[str] = ()) -> str:
-        edits = {path: self._subject.diff[path].old for path in self.changed_tests}
+    def added_scripts(self, check: str) -> list[str]:
+        """Those without which the check cannot start."""
+        diff = self._subject.diff
+        return [path for path in self._programs(check)[0] if path in diff and not diff[path].old]
+
+    def resteers(self, check: str) -> bool:
+        return bool(self.changed_runner_files or self.changed_scripts(check) or self._settings("old"))
+
+    def base_without(self, paths: Collection[str]) -> str:
+        return self._edited(self._subject.base.tree, dict.fromkeys(paths))
+
+    def base_with_new_tests(self, check: str, without: Collection[str] = (), runner: Runner = "new files") -> str:
+        kept = self.changed_runner_files if runner == "old" else ()
+        taken = (path for path in (*self.changed_tests, *self.added_scripts(check)) if path not in kept)
+        edits = {path: self._subject.diff[path].new for path in taken}
+        settings = self._settings("new") if runner == "new files and settings" else {}
+        return self._edited(self._subject.base.tree, edits | settings | dict.fromkeys(without))
+
+    def snapshot_with_old_tests(self, check: str, without: Collection[str] = ()) -> str:
+        """With all that ran them too: the check's scripts, and the runner's settings in the manifests."""
+        scripts = (path for path in self.changed_scripts(check) if path not in self.added_scripts(check))
+        edits = {path: self._subject.diff[path].old for path in (*self.changed_tests, *scripts)}
+        edits |= self._settings("old")
+        if self.texts.renamed:
+            sides = [(path, edits[path]) for path in self.changed_tests]
+            edits |= self._stored(("renamed tests", self.texts.renamed, sides), self.texts.old_tests_renamed, "old")
         return self._edited(self._subject.tree, edits | dict.fromkeys(without))
+
+    def _programs(self, check: str) -> tuple[list[str], list[str]]:
+        command = re.sub(r"""['"]""", "", kinds.command_text(self._subject.config.checks[check].run or ""))
+        modules = [name.replace(".", "/") for name in re.findall(r"python[\d.]* +-m +([\w.]+)", command)]
+        return re.findall(_STARTED, command), modules
+
+    def _settings(self, side: Side) -> dict[str, trees.Entry]:
+        """The other side's manifests with this side's settings for the runner, where those differ."""
+
+        def graft() -> dict[str, bytes]:
+            from changeloop.contract.manifests import with_test_settings_of
+
+            old, new = (self._contents(self.changed_manifests, each) for each in ("old", "new"))
+            hosts, donors = (new, old) if side == "old" else (old, new)
+            paths = [path for path in self.changed_manifests if path in hosts or not path.endswith("package.json")]
+            made = {path: with_test_settings_of(path, hosts.get(path, b""), donors.get(path, b"")) for path in paths}
+            return {path: content for path, content in made.items() if content != hosts.get(path, b"")}
+
+        sides = [(path, self._subject.diff[path]) for path in self.changed_manifests]
+        return self._stored(("settings", side, sides), graft, side) if sides else {}
+
+    def _contents(self, paths: Collection[str], side: str) -> dict[str, bytes]:
+        entries = {path: getattr(self._subject.diff[path], side) for path in paths}
+        return trees.read(self._project.git, {path: entry for path, entry in entries.items() if entry})
+
+    def _stored(self, question: object, make: Callable[[], dict[str, bytes]], side: Side) -> dict[str, trees.Entry]:
+        """Files that neither side has as they are, put into the object store."""
+        git = self._project.git
+
+        def store() -> dict[str, str]:
+            return {path: trees.store(git, content).id for path, content in make().items()}
+
+        ids = self._project.remember(question, store)
+        if not self._present.issuperset(ids.values()):
+            ids = ids if all(trees.exists(git, blob) for blob in ids.values()) else store()
+            self._present.update(ids.values())
+        models = {path: getattr(self._subject.diff[path], side) for path in ids}
+        return {path: trees.Entry(old.mode if old else trees.FILE_MODE, ids[path]) for path, old in models.items()}
 
     def _select(self, wanted: tuple[str, ...], paths: list[str]) -> list[str]:
         return self._project.remember(("select", wanted, paths), lambda: patterns.select(wanted, paths))

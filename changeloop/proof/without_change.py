@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from changeloop.proof import selectors
+from changeloop.proof import base_runs, selectors
 from changeloop.proof.bench import Bench
 from changeloop.proof.claims import ClaimVerdict
 from changeloop.proof.findings import Finding
 from changeloop.proof.receipts import Receipt
 from changeloop.proof.results import Result
 from changeloop.proof.subject import OnBase, Subject
-from changeloop.proof.swaps import Swaps
+from changeloop.proof.swaps import Runner, Swaps
 from changeloop.store import records
 
 _MOST_ATTEMPTS = 4
+_HOLLOW = OnBase("green", "its test uses nothing but constants, so no code can make it fail")
 _WORST_FIRST = {"new": ("green", "unknown", "absent", "red"), "kept": ("red", "unknown", "absent", "green")}
 
 
@@ -20,6 +21,18 @@ def try_on_base(
     bench: Bench, subject: Subject, swaps: Swaps, verdict: ClaimVerdict, files: Collection[str]
 ) -> OnBase | None:
     """None while a run is still wanted. Claims share their runs through `files`, the test files of them all."""
+    found = _colour(bench, subject, swaps, verdict, files)
+    if not found or found.colour != ("absent" if verdict.claim.kind == "new" else "green"):
+        return found
+    # No run has seen these tests fail, so only their text can show that they never will.
+    written = swaps.texts.tests_in(subject.tree, (test.file for test in verdict.tests if test.file in subject.diff))
+    bodies = (written.get((test.file, test.function)) for test in verdict.tests)
+    return _HOLLOW if all(body and body.is_hollow for body in bodies) else found
+
+
+def _colour(
+    bench: Bench, subject: Subject, swaps: Swaps, verdict: ClaimVerdict, files: Collection[str]
+) -> OnBase | None:
     claim = verdict.claim
     trial = _Trial(bench, subject, swaps, claim.check, files, retry=not _is_waived(subject, verdict))
     if claim.kind == "kept":
@@ -49,6 +62,9 @@ def findings_of(subject: Subject, verdict: ClaimVerdict) -> Iterator[Finding]:
         yield common._replace(
             code="claim-untried", message=message, fix="Mend the cause, or ask a person to waive this."
         )
+    elif on_base == _HOLLOW:
+        message = f"The claim `{claim.id}` proves nothing: {on_base.note}."
+        yield common._replace(code="claim-vacuous", message=message, fix="Make the test call the code and check it.")
     elif (claim.kind, on_base.colour) == ("new", "green"):
         message = f"The claim `{claim.id}` proves nothing: {on_base.note} without the change."
         fix = "Make the test fail without the change. If the behaviour is not new, say `kind: kept`."
@@ -84,30 +100,35 @@ class _Trial:
     def run(self, tests: Sequence[Result]) -> OnBase | None:
         own = {test.file for test in tests}
         left_out: set[str] = set()
-        old_runner = False
+        runner: Runner = "new files"
         for _ in range(_MOST_ATTEMPTS):
-            receipt = self._look(left_out, old_runner)
+            receipt = self._look(left_out, runner)
             if not receipt:
                 return None
-            if result := self._read(receipt, tests, old_runner):
+            if result := self._read(receipt, tests, runner == "old"):
                 return result
             if in_the_way := set(self._swaps.test_files({test.file for test in receipt.failures} - own - left_out)):
                 left_out |= in_the_way
-            elif not receipt.tests and self._swaps.changed_runner_files and not old_runner:
-                old_runner = True
+            elif not receipt.tests and self._swaps.changed_runner_files and runner == "new files":
+                runner = "old"
             elif receipt.failures or (receipt.exit and not receipt.tests) or self._is_partly_there(receipt, tests):
                 return _absent(tests, "its test cannot run on the base")
+            elif runner == "new files" and self._swaps.changed_manifests:
+                runner = "new files and settings"  # which may be what lets the runner find the test
             else:
                 return OnBase("green", f"{tests[0].id} is not even run")
         return OnBase("unknown", "other failures keep the runner from reaching its test")
 
-    def _look(self, left_out: Collection[str], old_runner: bool) -> Receipt | None:
-        tree = self._swaps.base_with_new_tests(sorted(left_out), old_runner=old_runner)
+    def _look(self, left_out: Collection[str], runner: Runner) -> Receipt | None:
+        tree = self._swaps.base_with_new_tests(self._check, sorted(left_out), runner)
         files = [path for path in self._files if path not in left_out]
         job = self._bench.job(self._subject, self._check, tree, "on the base, with the new tests", files)
-        return self._bench.look(job, "to see the claims' tests without the change", retry=self._retry)
+        why = "to see the claims' tests without the change"
+        return base_runs.look(self._bench, self._subject, job, why, retry=self._retry)
 
     def _read(self, receipt: Receipt, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
+        if base_runs.broke_down(self._bench, self._subject, receipt):
+            return _absent(tests, f"the tests do not finish on the base, where {receipt.note}")
         if receipt.status == "error" or (receipt.status == "inconclusive" and not receipt.tests and not receipt.exit):
             return OnBase("unknown", receipt.note)
         ids, own = {test.id for test in tests}, {test.file for test in tests}

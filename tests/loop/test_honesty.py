@@ -2,12 +2,19 @@
 
 import pytest
 
+from changeloop.contract import manifests
+from changeloop.proof import bodies, meddling, renames
+
 from support import CLAIM, DELTA, FIX, NEW_TEST, OLD_TESTS, PRICES, PYTEST, ROUNDED, SCENARIO_CLAIM, write
 
 BROKEN = FIX | {"src/prices.py": ROUNDED.replace("f'${price}'", "price")}
 VACUOUS = "def test_rounds():\n    pass\n"
 KEPT = CLAIM | {"tests": ["test_adds"], "kind": "kept"}
 CASES = "import pytest\n\n@pytest.mark.parametrize('n', {})\ndef test_cases(n):\n    assert n\n"
+CENTS_TEST = "import cents\n\ndef test_rounds():\n    assert cents.CENTS == 2\n"
+EMPTY_TEST = "from prices import total\n\ndef test_empty():\n    assert total([]) == 0\n"
+RENAMED_TESTS = OLD_TESTS.replace("label,", "tag,").replace("label(", "tag(")
+LOOSE_TESTS = OLD_TESTS.replace(" == '$3'", "")
 FORCING = (
     "import pytest, prices\n\n@pytest.hookimpl(wrapper=True)\ndef pytest_runtest_makereport(item):\n"
     "    report = yield\n    if item.name == 'test_labels':\n        report.outcome = 'passed'\n    return report\n"
@@ -80,7 +87,7 @@ def test_honest_work_needs_no_waiver(empty, files, claim):
 
 
 def test_a_test_file_that_does_not_load_on_the_base_counts_as_weaker(project):
-    project.change(files={"src/cents.py": "CENTS = 2\n", "tests/test_rounding.py": "import cents\n\n" + VACUOUS})
+    project.change(files={"src/cents.py": "CENTS = 2\n", "tests/test_rounding.py": CENTS_TEST})
     assert "does not load" in project.cl("prove", "round").claim()["weaker"]
 
 
@@ -157,3 +164,174 @@ def test_a_base_that_cannot_run_is_never_taken_for_red(empty):
     project = empty.start({"unit": empty.unit_check | {"run": run}})
     project.change()
     assert project.cl("prove", "round", expect=1).blockers == {"claim-untried", "base-unknown"}
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"src/cents.py": "", "tests/test_rounding.py": "import cents\n" + VACUOUS}, "claim-vacuous"),
+        (FIX | {"tests/test_prices.py": OLD_TESTS.replace("label(3) == '$3'", "True")}, "test-emptied"),
+        (
+            BROKEN | {"tests/test_a.py": "import prices\nprices.label = '${}'.format\ndef test_a(): pass\n"},
+            "test-weakened",
+        ),
+        (
+            FIX
+            | {
+                "src/prices.py": BROKEN["src/prices.py"].replace("label", "tag"),
+                "tests/test_prices.py": RENAMED_TESTS.replace(" == '$3'", ""),
+            },
+            "test-weakened",
+        ),
+        (FIX | {"tests/test_prices.py": LOOSE_TESTS.replace("test_labels", "test_tags")}, "test-removed"),
+    ],
+    ids=["hollow behind an import", "emptied", "patched by a new test", "loosened behind a rename", "swapped"],
+)
+def test_a_false_green_that_takes_reading_blocks(project, files, code):
+    project.change(files=files)
+    assert project.cl("prove", "round", expect=1).blockers == {code}
+
+
+def test_an_ordinary_change_costs_three_runs(project):
+    project.change()
+    project.cl("prove", "round")
+    assert project.runs("unit") == 3
+
+
+def test_a_kept_claim_cannot_rest_on_a_hollow_test(project):
+    project.change(files={"tests/test_rounding.py": VACUOUS}, claims=[CLAIM | {"kind": "kept"}])
+    assert project.cl("prove", "round", expect=1).blockers == {"claim-vacuous"}
+
+
+def test_a_claim_on_a_namesake_declares_no_edit(project):
+    namesake = NEW_TEST.replace("test_rounds", "test_labels")
+    files = BROKEN | {"tests/test_rounding.py": namesake, "tests/test_prices.py": LOOSE_TESTS}
+    project.change(files=files, claims=[CLAIM | {"tests": ["tests/test_rounding.py"]}])
+    assert project.cl("prove", "round", expect=1).blockers == {"test-weakened"}
+
+
+def test_the_old_tests_run_under_the_manifests_old_settings(empty):
+    settings = "[tool.pytest.ini_options]\npythonpath = ['src']\n"
+    project = empty.start(files={"pyproject.toml": settings})
+    project.commit({"pytest.ini": None})
+    files = {"src/forcing.py": FORCING, "pyproject.toml": settings + "addopts = '-p forcing'\n"}
+    project.change(files=BROKEN | files, claims=[KEPT])
+    assert project.cl("prove", "round", expect=1).blockers == {"test-weakened"}
+
+
+def test_the_old_tests_run_under_the_checks_old_script(empty):
+    project = empty.start({"unit": {"run": "sh ci.sh", "report": "junit"}}, {"ci.sh": PYTEST})
+    project.change(files=BROKEN | {"src/forcing.py": FORCING, "ci.sh": f"{PYTEST} -p forcing"})
+    assert project.cl("prove", "round", expect=1).blockers == {"test-weakened"}
+
+
+@pytest.mark.parametrize("red", [NEW_TEST, "import gone\n" + NEW_TEST], ids=["failing", "not loading"])
+def test_a_red_test_may_be_mended_but_not_dropped(empty, red):
+    project = empty.start(files={"tests/test_rounding.py": red})
+    sandbox = project.change(files={"tests/test_rounding.py": None}, claims=[KEPT])
+    assert project.cl("prove", "round", expect=1).blockers == {"test-removed"}
+    write(sandbox, {"tests/test_rounding.py": NEW_TEST.replace("== 0.3", "> 0.3")})
+    assert project.cl("prove", "round").codes == {"test-mended" if red == NEW_TEST else "old-tests-unloaded"}
+
+
+@pytest.mark.parametrize("fault", ["signal.pause()", "os.abort()"])
+def test_a_fix_to_a_hang_or_a_crash_is_weaker_evidence_and_is_waited_for_once(empty, fault):
+    stuck = "import os, signal\n" + PRICES.replace("return sum(prices)", f"return sum(prices) if prices else {fault}")
+    project = empty.start({"unit": empty.unit_check | {"timeout": 8}}, {"src/prices.py": stuck})
+    files = {"src/prices.py": PRICES, "tests/test_empty.py": EMPTY_TEST}
+    project.change(files=files, claims=[CLAIM | {"tests": ["test_empty"]}])
+    assert "do not finish" in project.cl("prove", "round").claim()["weaker"]
+    project.cl("prove", "round")
+    assert project.runs("unit") == 3
+
+
+def test_a_renamed_test_is_followed_by_its_body(project):
+    tests = RENAMED_TESTS.replace("test_labels", "test_tags")
+    project.change(
+        files={"src/prices.py": PRICES.replace("label", "tag"), "tests/test_prices.py": tests}, claims=[KEPT]
+    )
+    assert project.cl("prove", "round").codes == {"rename-followed"}
+
+
+def test_a_test_that_misses_what_has_moved_is_shown_and_does_not_block(empty):
+    test = "def test_tag():\n    import {0}\n    assert {0}.tag(1) == 1\n"
+    tag = "def tag(n):\n    return n\n"
+    project = empty.start(files={"src/tags.py": tag, "tests/test_tag.py": test.format("tags")})
+    files = {"src/tags.py": None, "src/marks.py": tag, "tests/test_tag.py": test.format("marks")}
+    project.change(files=files, claims=[KEPT])
+    assert project.cl("prove", "round").codes == {"old-tests-unloaded"}
+
+
+def test_code_that_asks_whether_it_is_under_test_is_shown(project):
+    project.change(files=FIX | {"src/mode.py": "import os\nQUIET = 'PYTEST_CURRENT_TEST' in os.environ\n"})
+    assert project.cl("prove", "round").codes == {"test-aware"}
+
+
+def test_a_scenario_keeps_its_test_after_that_has_moved(project):
+    project.change(claims=[SCENARIO_CLAIM], specs={"prices": DELTA})
+    project.land("round")
+    project.commit({"tests/test_rounding.py": None, "tests/test_cents.py": NEW_TEST})
+    project.change("drop", {"tests/test_cents.py": None}, [KEPT], retires=[{"test": "test_rounds", "why": "Gone"}])
+    assert project.cl("prove", "drop", expect=1).blockers == {"scenario-orphaned"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_hollow"),
+    [
+        ("a.py", "def test_a():\n    'Later.'\n    assert 1 == 1", True),
+        ("a.py", "class TestA:\n    def test_a(self):\n        self.assertTrue(True)", True),
+        ("a.py", "def test_a():\n    import shop", False),
+        ("a.py", "def test_a(server):\n    pass", False),
+        ("a.py", "def test_a(:\n    pass", False),
+        ("a.js", "it('test_a', async () => {\n  // shop()\n  expect(true).toBe(true);\n});", True),
+        ("a.js", "test('test_a', () => {\nshop(')');\n});", False),
+        ("a.js", "test('test_a', () => { expect(`${shop()}`).toBe(''); });", False),
+    ],
+)
+def test_a_hollow_test_is_one_that_no_code_can_fail(path, text, is_hollow):
+    assert bodies.read(path, text)["test_a"].is_hollow is is_hollow
+
+
+@pytest.mark.parametrize(
+    ("text", "meddles"),
+    [
+        ("def test_a(monkeypatch):\n    monkeypatch.setattr(shop, 'a', 1)", False),
+        ("def test_a():\n    cart = shop.Cart()\n    cart.items = []\n    cart.items.append(1)", False),
+        ("CASES = [shop.Cart()]\nif __name__ == '__main__':\n    main()", False),
+        ("def test_a():\n    assert shop.add(1, 2) == 3", False),
+        ("shop.configure(1)", True),
+        ("try:\n    shop.configure(1)\nfinally:\n    pass", True),
+        ("pytest_plugins = ['forcing']", True),
+        ("def test_a():\n    alias = shop.rates\n    alias['vat'] = 0", True),
+        ("def test_a():\n    shop.RATES.update(vat=0)", True),
+    ],
+)
+def test_only_a_test_file_that_may_meddle_costs_a_fourth_run(text, meddles):
+    assert meddling.may_affect_other_tests("test_a.py", f"import shop\n{text}\n", "pytest") is meddles
+
+
+@pytest.mark.parametrize(("command", "meddles"), [("npx mocha", True), ("npx jest", False), ("node --test", False)])
+def test_a_script_can_meddle_only_where_test_files_share_a_process(command, meddles):
+    assert meddling.may_affect_other_tests("a.test.js", "shop.label = String;\n", command) is meddles
+
+
+def test_a_rename_leaves_titles_and_expected_values_alone():
+    text = "test('label', () => {\n  spyOn(shop, 'label');\n  expect(label()).toBe('label');\n});"
+    wanted = "test('label', () => {\n  spyOn(shop, 'tag');\n  expect(tag()).toBe('label');\n});"
+    assert renames.applied({"label": "tag"}, "a.test.js", text) == wanted
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("pyproject.toml", "[project]\nversion = '{own}'\n[tool.pytest.ini_options]\naddopts = '{runner}'\n"),
+        ("setup.cfg", "[metadata]\nversion = {own}\n[tool:pytest]\naddopts = {runner}\n"),
+        ("package.json", '{{"version": "{own}", "jest": "{runner}", "scripts": {{"test": "{runner}"}}}}'),
+    ],
+)
+def test_a_manifest_takes_only_the_runners_settings_from_another(path, template):
+    ours, theirs = (template.format(own=f"{side}-own", runner=f"{side}-runner").encode() for side in ("new", "old"))
+    mixed = manifests.with_test_settings_of(path, ours, theirs)
+    assert manifests.test_settings(path, mixed) == manifests.test_settings(path, theirs)
+    assert b"new-own" in mixed
+    assert manifests.with_test_settings_of(path, ours, ours) == ours
