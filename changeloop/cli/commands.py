@@ -2,12 +2,17 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperGroup
 
+from changeloop.change import register
 from changeloop.cli.invocation import Invocation, View
+from changeloop.errors import Refusal
+from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 Function = TypeVar("Function", bound=Callable[..., Json])
@@ -15,8 +20,17 @@ Function = TypeVar("Function", bound=Callable[..., Json])
 EVERY_DAY, A_CHANGE, LOOKING, AGENTS, TEAMS = "Every day", "A change", "Looking", "Agents", "Teams"
 _FIRST = ("init", "change", "status", "prove", "accept", "land", "approve", "reject", "waive", "spec")
 
+
+def open_ids(incomplete: str) -> list[str]:
+    """For the shell's completion, where a failure is best silent."""
+    with suppress(Refusal, OSError):
+        return [change.id for change in register.open_changes(Project(Path.cwd())) if change.id.startswith(incomplete)]
+    return []
+
+
 ChangeId = Annotated[
-    str | None, typer.Argument(metavar="[ID]", help="The change. Inside a sandbox it may be left out.")
+    str | None,
+    typer.Argument(metavar="[ID]", help="The change. Inside a sandbox it may be left out.", autocompletion=open_ids),
 ]
 Yes = Annotated[
     bool, typer.Option("--yes", help="Decide without a terminal. Recorded as unattended; refused under an agent host.")
@@ -49,7 +63,7 @@ def group(name: str, summary: str, panel: str) -> typer.Typer:
 def command(parent: typer.Typer, name: str, view: View, panel: str | None = None) -> Callable[[Function], Function]:
     """The function takes the invocation first, and answers with JSON, which `view` turns into lines."""
 
-    def register(function: Function) -> Function:
+    def add(function: Function) -> Function:
         def call(context: typer.Context, as_json: bool, **options: Any) -> int:
             run: Invocation = context.obj
             run.as_json = as_json or context.find_root().params["as_json"]
@@ -65,4 +79,4 @@ def command(parent: typer.Typer, name: str, view: View, panel: str | None = None
         parent.command(name, help=inspect.getdoc(function), rich_help_panel=panel)(call)
         return function
 
-    return register
+    return add

@@ -8,7 +8,7 @@ import typer
 from changeloop.change import proving, register
 from changeloop.change import status as states
 from changeloop.cli import decisions, person, text, views
-from changeloop.cli.commands import EVERY_DAY, ChangeId, DryRun, Jobs, Yes, command, root
+from changeloop.cli.commands import EVERY_DAY, ChangeId, DryRun, Jobs, Yes, command, open_ids, root
 from changeloop.cli.invocation import Invocation, problem_lines
 from changeloop.errors import Invalid, Refusal, listing
 from changeloop.proof.bench import Bench
@@ -86,7 +86,7 @@ def _landed(answer: Json) -> Iterator[str]:
 def land(
     run: Invocation,
     change_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Several land as one batch.")
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Several land as one batch.", autocompletion=open_ids)
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Land every accepted change.")] = False,
     message: Annotated[str | None, typer.Option("--message", "-m", help="The commit message.")] = None,

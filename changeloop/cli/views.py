@@ -103,8 +103,8 @@ def _about_check(check: Json) -> str:
         for outcome, words in (("fail", "failed"), ("pass", "passed"), ("skip", "skipped"))
         if counts.get(outcome)
     )
-    if not check["receipt"] or "why" not in check:
-        return text.one_line(check.get("note") or check.get("why") or ", ".join(tally), 600)
+    if not check["receipt"]:
+        return text.one_line(check.get("note") or check["why"], 600)
     if check["status"] == "stale":
         return text.one_line(check["why"])
     ran = f"ran in {check['seconds']:.1f} s: {check['why']}"

@@ -59,15 +59,17 @@ def _command(value: object) -> object:
     return value
 
 
+_ONE_OR_MANY = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+
 Text = Annotated[str, AfterValidator(_filled)]
 Name = Annotated[str, AfterValidator(_name)]
-Texts = Annotated[list[Text], BeforeValidator(_listed)]
-Patterns = Annotated[list[Annotated[Text, AfterValidator(_pattern)]], BeforeValidator(_listed)]
+Texts = Annotated[list[Text], _ONE_OR_MANY]
+Patterns = Annotated[list[Annotated[Text, AfterValidator(_pattern)]], _ONE_OR_MANY]
 InnerPath = Annotated[Text, AfterValidator(_inner_path)]
 FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Folder = Annotated[Text, AfterValidator(_own_folder)]
 Command = Annotated[str | list[str], BeforeValidator(_command)]
-Expressions = Annotated[list[Annotated[Text, AfterValidator(_expression)]], BeforeValidator(_listed)]
+Expressions = Annotated[list[Annotated[Text, AfterValidator(_expression)]], _ONE_OR_MANY]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 Tier = Literal["low", "medium", "high"]
 Level = Literal["none", "unattended", "terminal", "signed"]

@@ -19,8 +19,8 @@ from changeloop.store.records import Json
 
 CHANGE_TRAILER = "Changeloop-Change"
 
-_OF_CHECKS = ("name", "status", "key", "receipt", "seconds", "counts", "waiver")
-_OF_FINDINGS = ("id", "code", "blocking", "message", "waiver")
+_OF_CHECKS = ("name", "status", "reused", "why", "key", "receipt", "seconds", "counts", "waiver")
+_OF_FINDINGS = ("id", "code", "blocking", "message", "fix", "place", "waiver")
 _LOCAL_FINDINGS = ("receipt-ignored", "no-progress")
 
 
