@@ -16,10 +16,9 @@ def drift(project: Project) -> list[str]:
     """A sentence for each installed hook that no longer matches its pinned digest."""
     record = records.read(_file(project))
     if record and not records.is_sealed(_SEAL, record):
-        return ["The digests of the installed hooks were edited. Run `cl agent install HOST` for each host."]
+        return ["The digests of the installed hooks were edited."]
     return [
-        f"The {host} hooks in {pinned['file']} were edited, removed or switched off. "
-        f"Look at the file, then run `cl agent install {host}`."
+        f"The {host} hooks in {pinned['file']} were edited, removed or switched off."
         for host, pinned in installed(project).items()
         if pinned["digest"] != _digest(project, pinned["file"], pinned["section"])
     ]

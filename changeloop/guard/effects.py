@@ -13,6 +13,7 @@ SEARCH = "search"  # the same for all that is below a folder
 MENTION = "mention"  # hands a path to a program that may read it
 WRITE = "write"
 DELETE = "delete"  # also moving away, and changing all that is below a folder
+MOUNT = "mount"  # hands a folder to a container
 MOVE_REF = "move-ref"
 COMMAND = "command"  # every program with its arguments, for the project's own rules
 RUN = "run"  # a program that is not known to only read

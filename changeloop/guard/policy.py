@@ -8,6 +8,7 @@ from changeloop.guard.effects import (
     COMMAND,
     DELETE,
     MENTION,
+    MOUNT,
     MOVE_REF,
     READ,
     RUN,
@@ -63,7 +64,7 @@ def _on_acting(effect: Effect, situation: Situation) -> Verdict | None:
     kind, subject = effect
     if kind in (WRITE, DELETE):
         return places.on_changing(situation, kind, subject)
-    if kind == "mount":  # a container may write there, and as a rule does not
+    if kind == MOUNT:  # a container may write there, and as a rule does not
         return places.on_changing(situation, WRITE, subject) and by_rule("machine", f"a container's mount of {subject}")
     if kind == MOVE_REF:
         if subject.startswith(("refs/changeloop/", "change/")):

@@ -32,6 +32,6 @@ def perform(call: Call, action: str, values: Sequence[str]) -> str:
     return DOWNLOADED if action in ("fetch", "send") else (action == "read" and call.scope.content(first)) or UNKNOWN
 
 
-def table(actions: dict[str, str]) -> dict[str, str]:
+def table(**actions: str) -> dict[str, str]:
     """From the names under each action to the action of each name."""
     return {name: action for action, names in actions.items() for name in names.split()}

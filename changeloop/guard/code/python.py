@@ -6,59 +6,20 @@ import warnings
 from collections.abc import Sequence
 
 from changeloop.guard.call import Call
-from changeloop.guard.code.actions import perform, table
+from changeloop.guard.code import python_library as library
 from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN, derived_from, is_literal
 from changeloop.guard.expansion import BREAK
 
-_FUNCTIONS = table(
-    {
-        "delete": "os.remove os.unlink os.rmdir os.removedirs shutil.rmtree",
-        "write": "os.mkdir os.makedirs os.truncate os.chmod os.chown shutil.chown",
-        "open": "open io.open codecs.open gzip.open",
-        "copy": "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree",
-        "move": "shutil.move os.rename os.replace",
-        "shell": "os.system os.popen subprocess.getoutput subprocess.getstatusoutput",
-        "run": "subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen "
-        "pty.spawn pexpect.spawn pexpect.run",
-        "fetch": "urllib.request.urlopen requests.get httpx.get",
-        "send": " ".join(
-            f"{library}.{verb}" for library in ("requests", "httpx") for verb in ("post", "put", "patch", "delete")
-        ),
-        "evaluate": "exec eval",
-    }
-)
-_METHODS = table(
-    {
-        "delete": "unlink rmdir",
-        "write": "write_text write_bytes touch mkdir chmod",
-        "read": "read_text read_bytes",
-        "open": "open",
-        "move": "rename",
-    }
-)
-_PATH_MAKERS = ("pathlib.Path", "pathlib.PurePath", "os.path.join")
-_UNCHANGED = (
-    "str",
-    "sorted",
-    "list",
-    "compile",
-    "os.fspath",
-    "os.path.abspath",
-    "os.path.realpath",
-    "os.path.normpath",
-)
-_TEMPORARY = ("tempfile.mkdtemp", "tempfile.TemporaryDirectory", "tempfile.mktemp", "tempfile.NamedTemporaryFile")
 _LONGEST = 10_000
+# The shell may have put its marks anywhere in the code, and as names they parse.
+_UNKNOWN_NAME, _SOME_NAME = "_cl_unknown_", "_cl_some_name_"
+_AS_NAMES = str.maketrans({UNKNOWN: _UNKNOWN_NAME, DOWNLOADED: _UNKNOWN_NAME, SOME_NAME: _SOME_NAME, "\0": ""})
 
 
 def follow(call: Call, code: str, arguments: Sequence[str]) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(
-                code.replace("\0", "").translate(
-                    {ord(UNKNOWN): "_unknown_", ord(SOME_NAME): "_name_", ord(DOWNLOADED): "_unknown_"}
-                )
-            )
+            tree = ast.parse(code.translate(_AS_NAMES))
     except (SyntaxError, ValueError):
         return  # Python would run none of it
     call.move_to(".")
@@ -139,11 +100,9 @@ class _Reader:
     _generatorexp = _listcomp
 
     def _constant(self, node: ast.Constant) -> str:
-        return (
-            node.value.replace("_unknown_", UNKNOWN).replace("_name_", SOME_NAME)
-            if isinstance(node.value, str)
-            else SOME_NAME
-        )
+        if not isinstance(node.value, str):
+            return SOME_NAME
+        return node.value.replace(_UNKNOWN_NAME, UNKNOWN).replace(_SOME_NAME, SOME_NAME)
 
     def _name(self, node: ast.Name) -> str:
         return self.values.get(self._dotted(node), UNKNOWN)
@@ -174,11 +133,9 @@ class _Reader:
         if self._dotted(node.value) == "os.environ":
             return self.call.scope.value(index)
         position = node.slice.value if isinstance(node.slice, ast.Constant) else None
-        return (
-            [*owner.split(BREAK)[position:], UNKNOWN][0]
-            if isinstance(position, int) and BREAK in owner
-            else derived_from(owner)
-        )
+        if isinstance(position, int) and BREAK in owner:
+            return [*owner.split(BREAK)[position:], UNKNOWN][0]
+        return derived_from(owner)
 
     def _call(self, node: ast.Call) -> str:
         name = self._dotted(node.func)
@@ -188,65 +145,14 @@ class _Reader:
         values += [keywords[key] for key in ("path", "file", "args", "url", "mode") if key in keywords]
         if name in self.functions:
             return self._enter(name, values)
-        if name in _FUNCTIONS:
-            return self._act(_FUNCTIONS[name], values, keywords.get("cwd", ""))
-        if (known := self._path_function(name, values)) is not None:
-            return known
-        if isinstance(node.func, ast.Attribute):
-            return self._method(owner, node.func.attr, values)
-        return derived_from(*values)
-
-    def _act(self, action: str, values: list[str], folder: str) -> str:
-        if action == "evaluate" and values and is_literal(values[0]):
+        if name in library.EVALUATING and values and is_literal(values[0]):
             with self.call.shell.deeper():
                 follow(self.call, values[0], [])
-        if action != "run" or not values:
-            return perform(self.call, action, values)
-        inner = Call(self.call.shell, self.call.name, self.call.arguments)
-        inner.move_to(folder)
-        words = values[0].split(BREAK)
-        if words[0] == UNKNOWN and len(words) > 1:  # as a rule, sys.executable
-            words[0] = "python"
-        return perform(inner, "run" if len(words) > 1 else "shell", words)
-
-    def _path_function(self, name: str, values: list[str]) -> str | None:
-        scope, first = self.call.scope, values[0] if values else "."
-        if name in _PATH_MAKERS:
-            return os.path.join(first, *values[1:])
-        if name in _UNCHANGED or name in ("glob.glob", "glob.iglob", "os.walk"):
-            return first
-        if name == "os.chdir":
-            scope.enter(first)
-        if name in ("os.path.expanduser", "os.path.expandvars"):
-            return self._at_home(first)
-        if name in ("os.getenv", "os.environ.get"):
-            return scope.value(first)
-        places = {"pathlib.Path.home": scope.value("HOME"), "pathlib.Path.cwd": scope.folder, "os.getcwd": scope.folder}
-        places |= {
-            "tempfile.gettempdir": scope.value("TMPDIR"),
-            "os.listdir": SOME_NAME,
-            "shlex.split": BREAK.join(first.split()),
-        }
-        return f"{scope.value('TMPDIR')}/{SOME_NAME}" if name in _TEMPORARY else places.get(name)
-
-    def _method(self, owner: str, method: str, values: list[str]) -> str:
-        if method in _METHODS and not (method == "rename" and owner == UNKNOWN):
-            return perform(self.call, _METHODS[method], [owner, *values])
-        if method in ("glob", "rglob", "iterdir", "joinpath"):
-            return os.path.join(owner, *(values if method == "joinpath" else [SOME_NAME]))
-        if method == "expanduser":
-            return self._at_home(owner)
-        if method == "split" and not values:
-            return BREAK.join(owner.split())
-        return (
-            owner
-            if method in ("resolve", "absolute", "with_suffix", "with_name", "strip")
-            else derived_from(owner, *values)
-        )
-
-    def _at_home(self, path: str) -> str:
-        home = self.call.scope.value("HOME")
-        return home + path[1:] if path.startswith("~") else path.replace("$HOME", home)
+        if (known := library.function(self.call, name, values, keywords.get("cwd", ""))) is not None:
+            return known
+        if isinstance(node.func, ast.Attribute):
+            return library.method(self.call, owner, node.func.attr, values)
+        return derived_from(*values)
 
     def _bind(self, target: ast.AST | None, value: str) -> str:
         for node in ast.walk(target) if target else ():

@@ -8,20 +8,18 @@ from changeloop.guard.code.actions import perform, table
 from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN
 
 _ACTIONS = table(
-    {
-        "delete": "rmSync rmdirSync unlinkSync removeSync emptyDirSync rimraf rm rmdir unlink rm_rf rm_r rm_f "
-        "remove_dir remove_entry rmtree remove_tree File.delete Dir.delete os.remove Deno.remove fs.remove file.remove",
-        "write": "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync truncateSync chmodSync "
-        "writeTextFile File.write IO.write Bun.write mkdir_p file_put_contents",
-        "read": "readFileSync readFile createReadStream readTextFile File.read IO.read File.readlines "
-        "file_get_contents readfile",
-        "open": "open fopen openSync",
-        "copy": "copyFileSync copyFile cpSync cp cp_r",
-        "move": "renameSync rename mv",
-        "shell": "execSync exec system shell_exec passthru popen os.execute",
-        "run": "spawnSync spawn execFileSync execFile",
-        "evaluate": "eval",
-    }
+    delete="rmSync rmdirSync unlinkSync removeSync emptyDirSync rimraf rm rmdir unlink rm_rf rm_r rm_f "
+    "remove_dir remove_entry rmtree remove_tree File.delete Dir.delete os.remove Deno.remove fs.remove file.remove",
+    write="writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync truncateSync chmodSync "
+    "writeTextFile File.write IO.write Bun.write mkdir_p file_put_contents",
+    read="readFileSync readFile createReadStream readTextFile File.read IO.read File.readlines "
+    "file_get_contents readfile",
+    open="open fopen openSync",
+    copy="copyFileSync copyFile cpSync cp cp_r",
+    move="renameSync rename mv",
+    shell="execSync exec system shell_exec passthru popen os.execute",
+    run="spawnSync spawn execFileSync execFile",
+    evaluate="eval",
 )
 # A regular expression or a quote such as `q{...}` is one token, so that the words in it count for nothing.
 _PATTERN = r"(?:[^/\\\n]|\\.){0,500}+/"

@@ -63,7 +63,8 @@ def ln(call: Call) -> str:
     options.operands += ["."] if len(options.operands) == 1 and not options.has("-t --target-directory") else []
     for target, link in _pairs(call, options, into_folder=not options.has("-n -T -h")):
         place = os.path.normpath(call.scope.path(link))
-        call.deletes([link]) if os.path.islink(place) else call.writes([link])
+        replaces = call.deletes if os.path.islink(place) else call.writes  # an old link is not followed
+        replaces([link])
         from_link = options.has("-s --symbolic") and not options.has("-r") and not is_unknown(target[:1])
         call.scope.trace.links[place] = (
             os.path.join(os.path.dirname(place), target) if from_link else call.scope.path(target)

@@ -33,24 +33,14 @@ def git(call: Call) -> str | None:
     for folder in options.values("-C"):
         call.move_to(folder)
     verb, rest = options.operand(0), options.operands[1:]
-    for setting in options.values("-c"):
-        name, _, value = setting.partition("=")
-        if name == f"alias.{verb}":
-            return call.shell.subshell().run_script(
-                " ".join([value[1:] if value[:1] == "!" else f"git {value}", *rest])
-            )
+    settings = dict(setting.partition("=")[::2] for setting in options.values("-c"))
+    if alias := settings.get(f"alias.{verb}"):
+        script = alias[1:] if alias.startswith("!") else f"git {alias}"
+        return call.shell.subshell().run_script(" ".join([script, *rest]))
     if is_unknown(verb):
         call.flag("unknown-command")
     own = Options(rest, "-m -F -o -b -B -c -C -e --message --file --output --exclude" if verb != "branch" else "")
-    call.writes(
-        own.values(
-            "--output"
-            if verb in ("diff", "log", "show")
-            else "-o --output"
-            if verb in ("archive", "format-patch")
-            else ""
-        )
-    )
+    call.writes(own.values("-o --output" if verb in ("archive", "format-patch") else "--output"))
     if _only_reads(verb, own):
         call.only_reads = True
         call.reads(own.operands if own.has("--no-index") else [])
@@ -68,9 +58,8 @@ def git(call: Call) -> str | None:
 
 def _only_reads(verb: str, options: Options) -> bool:
     if verb in ("branch", "tag"):
-        return not options.has("-d -D --delete") and (
-            not options.operands or options.has(_LISTS_REFS if verb == "branch" else "-l -n --list")
-        )
+        lists = options.has(_LISTS_REFS if verb == "branch" else "-l -n --list")
+        return (lists or not options.operands) and not options.has("-d -D --delete")
     if verb in ("clean", "push"):
         return options.has("-n --dry-run")
     if verb == "apply":
@@ -134,14 +123,10 @@ def _worktree(call: Call, arguments: list[str]) -> None:
 
 def _branch(call: Call, arguments: list[str]) -> None:
     options = Options(arguments)
-    _moves(
-        call,
-        options.operands
-        if options.has("-d -D -m -M --delete --move")
-        else options.operands[:1]
-        if options.has("-f --force")
-        else [],
-    )
+    if options.has("-d -D -m -M --delete --move"):
+        _moves(call, options.operands)
+    elif options.has("-f --force"):
+        _moves(call, options.operands[:1])
 
 
 def _update_ref(call: Call, arguments: list[str]) -> None:

@@ -16,6 +16,7 @@ _CURL_VALUED = (
     "--retry-delay --write-out --proxy --config --cert --key --cacert --proto --resolve --netrc-file --unix-socket"
 )
 _WGET_SENDS = "--post-data --post-file --body-data --body-file"
+_RSYNC_VALUED = "-e -f --rsh --exclude --include --filter --exclude-from --files-from --chmod"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _LOCAL = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]", "::1", "host.docker.internal")
 
@@ -81,12 +82,7 @@ def ssh(call: Call) -> str:
 
 
 def remote_copy(call: Call) -> None:
-    valued = (
-        "-e -f --rsh --exclude --include --filter --exclude-from --files-from --chmod"
-        if call.name == "rsync"
-        else "-i -P -o -F -J -l"
-    )
-    options = call.options(valued)
+    options = call.options(_RSYNC_VALUED if call.name == "rsync" else "-i -P -o -F -J -l")
     if len(options.operands) < 2 or options.has("-n --dry-run --list-only"):
         return
     *sources, destination = options.operands

@@ -3,7 +3,7 @@
 import re
 
 from changeloop.guard.call import Call
-from changeloop.guard.effects import DOWNLOADED, UNKNOWN
+from changeloop.guard.effects import DOWNLOADED, MOUNT, UNKNOWN
 from changeloop.guard.programs import Program, named
 from changeloop.guard.programs.network import is_local
 
@@ -60,7 +60,7 @@ def container(call: Call) -> None:
             source = mount.partition(":")[0]
             if "/" in source and ":" in mount:
                 call.reads([source], below=True)
-                call.scope.touch("mount", [] if mount.endswith(":ro") else [source])
+                call.scope.touch(MOUNT, [] if mount.endswith(":ro") else [source])
 
 
 def database(call: Call) -> None:

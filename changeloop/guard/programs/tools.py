@@ -144,11 +144,6 @@ def _publishes(call: Call, options: Options) -> bool:
     if options.has(_DRY) or {"ls", "list"} & set(options.operands[1:2]):
         return False
     verbs = next((verbs.split() for names, verbs in _PUBLISHING.items() if call.name in names.split()), [])
-    leading = options.operands[
-        : 4
-        if call.name.startswith("mvn")
-        else 2
-        if options.operand(0) in ("npm", "nuget", "git", "pub", "trunk")
-        else 1
-    ]
+    is_grouped = options.operand(0) in ("npm", "nuget", "git", "pub", "trunk")  # as in `dotnet nuget push`
+    leading = options.operands if call.name.startswith("mvn") else options.operands[: 1 + is_grouped]
     return call.name in _ALWAYS_PUBLISH or any(word in verbs for word in leading)

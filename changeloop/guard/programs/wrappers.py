@@ -17,6 +17,7 @@ _PREFIXES = {
     "exec": ("-a", 0),
     "taskset": ("", 1),
     "chrt": ("", 1),
+    "chroot": ("", 1),
     "strace": ("-e -o -p -s -u", 0),
     "ltrace": ("-e -o", 0),
     "xvfb-run": ("-n -s -e -f --server-args", 0),
@@ -68,18 +69,18 @@ def sudo(call: Call) -> str:
 
 
 def takes_a_script(call: Call) -> str:
-    """As `su -c`, `flock -c` and `script -c` do."""
-    options = call.options(
-        "-c --command --run" + (" -w -E" if call.name == "flock" else ""), stop_at_operand=call.name == "flock"
-    )
-    if call.name in ("su", "runuser", "chroot"):
+    """As `su -c` and `script -c` do."""
+    if call.name in ("su", "runuser"):
         call.flag("root")
-    rest = Options(options.operands[1:], "-c --command", stop_at_operand=True) if call.name == "flock" else options
-    if script := rest.value("-c --command --run"):
+    return call.shell.subshell().run_script(call.options("-c --command --run").value("-c --command --run"))
+
+
+def flock(call: Call) -> str:
+    after_the_lock = call.options("-w -E", stop_at_operand=True).operands[1:]
+    options = Options(after_the_lock, "-c --command", stop_at_operand=True)
+    if script := options.value("-c --command"):
         return call.shell.subshell().run_script(script)
-    return programs.run(
-        call.shell, rest.operands if call.name == "flock" else call.arguments[1:] if call.name == "chroot" else []
-    )
+    return programs.run(call.shell, options.operands)
 
 
 def takes_scripts(call: Call) -> None:
@@ -160,7 +161,8 @@ PROGRAMS: dict[str, Program] = {
     "command": command,
     **named("env cross-env", env),
     **named("sudo doas sudoedit pkexec run0", sudo),
-    **named("su runuser flock script chroot nix-shell", takes_a_script),
+    **named("su runuser script nix-shell", takes_a_script),
+    "flock": flock,
     **named("watch hyperfine concurrently", takes_scripts),
     **named("tmux screen", terminal),
     "xargs": xargs,
