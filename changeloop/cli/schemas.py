@@ -1,7 +1,7 @@
 """`cl schema`: JSON Schemas, made from the models."""
 
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -18,7 +18,7 @@ def schema_of(name: Name) -> Json:
     from changeloop.cli.answer_schema import Answer
     from changeloop.contract.schema import Claims, Config
 
-    model = {"config": Config, "claims": Claims, "answer": Answer}[name]
+    model: Any = {"config": Config, "claims": Claims, "answer": Answer}[name]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **TypeAdapter(model).json_schema()}
 
 

@@ -1,12 +1,14 @@
 """Starting git. Output is bytes, and paths are separated by NUL, so that no file name is ever quoted or lost."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from changeloop.errors import Refusal
+
+if TYPE_CHECKING:
+    import subprocess
 
 # A user's settings may trade certainty for speed. A proof cannot.
 _CERTAINTY = ("core.trustctime=true", "core.checkStat=default", "core.ignoreStat=false", "core.fsmonitor=false")
@@ -65,6 +67,8 @@ class Git:
         return self.using("core.splitIndex=false", "core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
 
     def start(self, *args: str) -> Call:
+        import subprocess  # the hook starts no git, and cannot afford this
+
         settings = (word for setting in self.settings for word in ("-c", setting))
         env, pipe = {**os.environ, **self.env} if self.env else None, subprocess.PIPE
         try:
