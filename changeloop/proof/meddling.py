@@ -1,4 +1,4 @@
-"""Signs in a file's text that it reaches beyond itself. They prove nothing, so none of them blocks."""
+"""Signs in a file's text that it reaches beyond itself."""
 
 import ast
 import re
@@ -29,6 +29,11 @@ _IN_OTHER_LANGUAGES = (
 def runner_mentions(text: str) -> list[str]:
     """The ways in which source code asks whether it is under test."""
     return re.findall(_KNOWS_THE_RUNNER, text)
+
+
+def only_asks(mention: str) -> bool:
+    """As against words that a plug-in for the runner, or a script around it, has an honest use for."""
+    return bool(set(runner_mentions(mention)) - {"_pytest", "CL_REPORT", "JEST_WORKER_ID"})
 
 
 def may_affect_other_tests(path: str, text: str, command: str) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from changeloop.errors import listing
-from changeloop.proof import base_runs, baseline, losses, selectors
+from changeloop.proof import base_runs, baseline, losses, meddling, selectors
 from changeloop.proof.base_runs import Seen
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
@@ -66,7 +66,7 @@ def compare(bench: Bench, subject: Subject, swaps: Swaps, check: CheckVerdict, c
     if rerun:
         findings += _about_rerun(swaps, base, rerun, unknown)
         findings += _mended(check.name, [test for test in old.tests if test not in lost], rerun, now)
-    return OldTests([*findings, *_about_the_code(swaps, check.name)], [test for test in lost if test in own])
+    return OldTests([*findings, *_about_the_code(subject, swaps, check.name)], [test for test in lost if test in own])
 
 
 def _may_weaken(swaps: Swaps, check: str, now: Sequence[Result]) -> bool:
@@ -161,13 +161,15 @@ def _mended(check: str, old: Sequence[Result], rerun: Seen, now: Sequence[Result
         yield Finding("test-mended", check, message, _READ, False, tests[0].file)
 
 
-def _about_the_code(swaps: Swaps, check: str) -> Iterator[Finding]:
+def _about_the_code(subject: Subject, swaps: Swaps, check: str) -> Iterator[Finding]:
     if names := [f"{old} as {new}" for old, new in swaps.texts.renamed.items()]:
         message = f"The old tests were tried under the change's new names: {listing(names)}."
         yield Finding("rename-followed", check, message, "See that nothing else needs the old names.", False)
     for path, words in swaps.texts.test_aware_code.items():
         message = f"{path} now mentions {words}, so it may act otherwise under test."
-        yield Finding("test-aware", f"{check}:{path}", message, "Read this edit before you accept.", False, path)
+        fix = "Tests prove nothing about code that can tell them from real use. Pass the difference in from outside."
+        basis = records.digest(subject.diff[path].new)
+        yield Finding("test-aware", f"{check}:{path}", message, fix, meddling.only_asks(words), path, basis)
 
 
 def _grouped(subject: Subject, check: str, lost: Mapping[Result, str]) -> Iterable[Finding]:

@@ -262,9 +262,9 @@ def test_a_test_that_misses_what_has_moved_is_shown_and_does_not_block(empty):
     assert project.cl("prove", "round").codes == {"old-tests-unloaded"}
 
 
-def test_code_that_asks_whether_it_is_under_test_is_shown(project):
+def test_code_that_asks_whether_it_is_under_test_blocks(project):
     project.change(files=FIX | {"src/mode.py": "import os\nQUIET = 'PYTEST_CURRENT_TEST' in os.environ\n"})
-    assert project.cl("prove", "round").codes == {"test-aware"}
+    assert project.cl("prove", "round", expect=1).blockers == {"test-aware"}
 
 
 def test_a_scenario_keeps_its_test_after_that_has_moved(project):

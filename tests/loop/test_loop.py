@@ -86,7 +86,10 @@ def test_a_scaffold_is_a_draft_until_it_is_filled_in(quick):
 def test_only_prose_may_have_no_claims(quick):
     quick.change("words", {"docs/guide.md": "Clearer.\n"}, [])
     quick.change("code", {"src/prices.py": ROUNDED}, [])
-    assert [change["state"] for change in quick.cl("change", "list")["changes"]] == ["draft", "building"]
+    assert {each["change"]: each["state"] for each in quick.cl("change", "list")["changes"]} == {
+        "code": "draft",
+        "words": "building",
+    }
     quick.land("words")
 
 
