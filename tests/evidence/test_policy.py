@@ -59,3 +59,11 @@ def test_rules_that_cannot_decide_are_no_pass(with_check):
     }.items():
         write(sandbox, {"policies/a.rego": source})
         assert project.cl("prove", "note", expect=1).check("it")["status"] == status, source
+
+
+def test_without_the_extra_it_says_what_to_install(with_check):
+    project = with_check({"uses": "policy"}, {"policies/a.rego": NO_DRAFTS})
+    project.note()
+    write(project.base, {"site/sitecustomize.py": "import sys\nsys.modules['regopy'] = None\n"})
+    check = project.cl("prove", "note", expect=1, env={"PYTHONPATH": str(project.base / "site")}).check("it")
+    assert (check["status"], "`policy` extra" in check["note"]) == ("error", True)

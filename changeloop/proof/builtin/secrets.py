@@ -31,7 +31,7 @@ _FURTHER = {
     "Anthropic Key": re.compile(r"\bsk-ant-[\w-]{40,}"),
     "Google API Key": re.compile(r"\bAIza[\w-]{35}"),
     "NPM tokens": re.compile(r"\bnpm_[A-Za-z0-9]{36}"),
-    "Private Key": re.compile(r"BEGIN ENCRYPTED PRIVATE KEY"),
+    "Private Key": re.compile(r"BEGIN ENCRYPTED PRIVATE KEY-{5}"),
     "Basic Auth Credentials": re.compile(r"://:[\w.~%-]{4,}@"),
 }
 
