@@ -52,8 +52,10 @@ def run(trial: Trial) -> Outcome:
 
 
 def _detectors(*, entropy: bool) -> list[Any]:
-    classes = get_mapping_from_secret_type_to_class().values()  # type: ignore[var-annotated]
-    every = [each() for each in classes if each.__name__ != "IPPublicDetector" and not inspect.isabstract(each)]
+    classes: dict[str, type[Any]] = get_mapping_from_secret_type_to_class()
+    every = [
+        each() for each in classes.values() if each.__name__ != "IPPublicDetector" and not inspect.isabstract(each)
+    ]
     return sorted((each for each in every if entropy or not isinstance(each, HighEntropyStringsPlugin)), key=_guesses)
 
 
