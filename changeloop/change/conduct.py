@@ -1,12 +1,11 @@
 """Findings about the change itself, which no run is needed to see."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from changeloop.change.position import Position
 from changeloop.change.risk import Risk
-from changeloop.contract import kinds, patterns
+from changeloop.contract import kinds, patterns, scripts
 from changeloop.errors import listing
 from changeloop.git import operations, trees
 from changeloop.git.discovery import git_folder
@@ -108,18 +107,10 @@ def _steers_differently(project: Project, position: Position, path: str) -> bool
 
 def _scripts(config: "Config", changed: list[str]) -> dict[str, str]:
     """The changed files that a command names as its program or script, each with who calls it."""
-    commands = {f"The check {name}": check.run for name, check in config.checks.items()} | {
-        "The setup": config.setup.run or ""
+    commands = [
+        (f"The check {name}", command) for name, check in config.checks.items() for command in kinds.commands_of(check)
+    ]
+    commands.append(("The setup", config.setup.run or ""))
+    return {
+        path: caller for caller, command in commands for path in sorted(scripts.named_in(command).intersection(changed))
     }
-    found: dict[str, str] = {}
-    for caller, command in commands.items():
-        words = {word.removeprefix("./") for word in re.split(r"""[\s;&|()<>='"]+""", kinds.command_text(command))}
-        for launcher, files in {
-            "make": ("Makefile", "makefile", "GNUmakefile"),
-            "just": ("justfile",),
-            "nox": ("noxfile.py",),
-        }.items():
-            words.update(files if launcher in words else ())
-        modules = {f"{word.replace('.', '/')}{end}" for word in words for end in (".py", "/__main__.py")}
-        found |= {path: caller for path in changed if path in words or path in modules}
-    return found

@@ -9,6 +9,7 @@ from changeloop.errors import Invalid, Refusal, did_you_mean, listing
 from changeloop.proof.bench import Bench
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.redaction import redact
 
 POLICY = Person(decisions.BY_POLICY["by"], decisions.BY_POLICY["level"])
 
@@ -58,7 +59,13 @@ def accept(project: Project, seen: Assessment, person: Person) -> None:
 def reject(project: Project, seen: Assessment, person: Person, reason: str) -> None:
     position = seen.position
     decisions.record(
-        project, position.change, "reject", person, identity=position.identity, snapshot=position.tree, reason=reason
+        project,
+        position.change,
+        "reject",
+        person,
+        identity=position.identity,
+        snapshot=position.tree,
+        reason=_kept(seen, reason),
     )
     attempts.start_over(project, seen.id)
     budget.renew(project, seen.id)
@@ -81,7 +88,7 @@ def amend(project: Project, seen: Assessment, why: str) -> None:
         raise Refusal(
             "not-amended", f"The contract of {seen.id} is as it was approved.", "Edit it first, then record why."
         )
-    decisions.record(project, seen.position.change, "amend", None, contract=digest, why=why)
+    decisions.record(project, seen.position.change, "amend", None, contract=digest, why=_kept(seen, why))
 
 
 def waivable(assessment: Assessment, name: str) -> Waivable:
@@ -110,12 +117,24 @@ def revocable(assessment: Assessment, name: str) -> Waivable:
 
 def waive(project: Project, seen: Assessment, person: Person, thing: Waivable, reason: str) -> None:
     decisions.record(
-        project, seen.position.change, "waive", person, of=thing.kind, name=thing.name, basis=thing.basis, reason=reason
+        project,
+        seen.position.change,
+        "waive",
+        person,
+        of=thing.kind,
+        name=thing.name,
+        basis=thing.basis,
+        reason=_kept(seen, reason),
     )
 
 
 def revoke(project: Project, seen: Assessment, person: Person, thing: Waivable) -> None:
     decisions.record(project, seen.position.change, "revoke", person, of=thing.kind, name=thing.name)
+
+
+def _kept(seen: Assessment, words: str) -> str:
+    """A person's words go to the ledger and the commit, and may hold something pasted."""
+    return redact(words, seen.position.policy.redact)
 
 
 def _named(things: list[Waivable], name: str) -> Waivable:

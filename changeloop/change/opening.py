@@ -23,6 +23,7 @@ from changeloop.sandbox.worktree import Sandbox
 from changeloop.store import files, ledger, records, work
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.redaction import redact
 from changeloop.store.trash import Trash
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def new(
     _refuse_bad_names(change_id, capabilities)
     target, tip = current_target(project, target)
     config = config_of_target(project, target, tip.tree)
+    why = redact(why, config.redact)
     start = _start(project, source, tip)
     refs.identity(project.git)
     sandbox = Sandbox(change_id, sandboxes_folder(project, config) / change_id)

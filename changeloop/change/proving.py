@@ -1,7 +1,5 @@
 """`cl prove`: run what is stale, and judge the change."""
 
-from collections.abc import Sequence
-
 from changeloop.change import answer, attempts, budget, register, steps
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.position import Position, position_of
@@ -16,16 +14,9 @@ from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 
-def prove(
-    project: Project,
-    change_id: str | None,
-    *,
-    only: Sequence[str] = (),
-    rerun: bool = False,
-    audit: bool = False,
-    jobs: int | None = None,
-) -> Json:
-    bench = Bench(project, only=only, rerun=rerun, audit=audit, jobs=jobs)
+def prove(project: Project, change_id: str | None, bench: Bench | None = None) -> Json:
+    bench = bench or Bench(project)
+    only = bench.only
     position = _set_up(project, workable(project, change_id))
     assessment = _settle(bench, position)
     if (

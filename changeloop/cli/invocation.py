@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class Invocation:
         self._start = start
         self.as_json = as_json
         self.progress = TerminalProgress()
+        self.resources = ExitStack()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -50,7 +51,7 @@ class Invocation:
     def respond(self, act: Callable[[], Json], view: View) -> int:
         failure = None
         try:
-            with self.progress:
+            with self.progress, self.resources:
                 answer = act()
         except (Exception, KeyboardInterrupt) as error:
             failure = _as_refusal(error)

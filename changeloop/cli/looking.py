@@ -112,6 +112,8 @@ def _receipt(answer: Json) -> Iterator[str]:
         "tree",
         "key",
         "platform",
+        "worker",
+        "signer",
     )
     yield from text.table(
         [[name, text.one_line(str(receipt[name]), 1000)] for name in names if receipt[name] not in ("", None)]

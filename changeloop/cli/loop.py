@@ -1,7 +1,8 @@
 """The commands of the loop: init, status, prove and land."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +14,20 @@ from changeloop.cli.invocation import Invocation, problem_lines
 from changeloop.errors import Invalid, Refusal, listing
 from changeloop.proof.bench import Bench
 from changeloop.store.records import Json
+
+if TYPE_CHECKING:
+    from changeloop.proof.runner import Elsewhere
+
+
+On = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the checks on the Dask cluster at this address.")]
+
+
+def _cluster(run: Invocation, address: str | None) -> "Elsewhere | None":
+    if not address:
+        return None
+    from changeloop.teams.cluster import Cluster
+
+    return run.resources.enter_context(closing(Cluster(run.project, address)))
 
 
 def _initialised(answer: Json) -> Iterator[str]:
@@ -62,9 +77,13 @@ def prove(
         bool, typer.Option("--audit-inputs", help="Also run each check with only its inputs.")
     ] = False,
     jobs: Jobs = None,
+    on: On = None,
 ) -> Json:
     """Run the checks that are stale, and judge the claims."""
-    return proving.prove(run.project, change_id, only=check or (), rerun=rerun, audit=audit_inputs, jobs=jobs)
+    bench = Bench(
+        run.project, only=check or (), rerun=rerun, audit=audit_inputs, jobs=jobs, elsewhere=_cluster(run, on)
+    )
+    return proving.prove(run.project, change_id, bench)
 
 
 def _landed(answer: Json) -> Iterator[str]:
@@ -97,6 +116,7 @@ def land(
         str | None, typer.Option(metavar="ID", help="Take a landed change back, and open it again.")
     ] = None,
     jobs: Jobs = None,
+    on: On = None,
     yes: Yes = False,
 ) -> Json:
     """Prove the merged tree, move the target to it, update the specs and archive the contract."""
@@ -112,7 +132,7 @@ def land(
             "usage", "These options do not go together.", "Give ids, or one of --all, --resume, --abort and --undo."
         )
     project = run.project
-    bench = Bench(project, jobs=jobs)
+    bench = Bench(project, jobs=jobs, elsewhere=_cluster(run, on))
     if undo:
         return undoing.undo(bench, undo, message=message, dry_run=dry_run)
     if resume or abort:

@@ -27,7 +27,18 @@ REPORTS_IN_OUTPUT = ("tap", "cargo", "go")
 _TEST_COMMAND = r"\b(pytest|unittest|tox|jest|vitest|mocha|playwright|rspec|(npm|pnpm|yarn|cargo|go|make|run) test)\b"
 
 USUAL_TESTS = (
-    *("test/", "tests/", "testing/", "__tests__/", "__snapshots__/", "__mocks__/", "testdata/", "e2e/"),
+    *(
+        "test/",
+        "tests/",
+        "testing/",
+        "__tests__/",
+        "__snapshots__/",
+        "__mocks__/",
+        "__fixtures__/",
+        "*.snap",
+        "testdata/",
+        "e2e/",
+    ),
     *("test_*.py", "*_test.py", "tests.py", "*_test.go", "*_spec.rb", "*_test.rb"),
     *("*.test.*", "*.spec.*", "test.js", "test.mjs", "test.cjs", "test.ts", "test-*.js", "test-*.mjs", "*_test.js"),
     "!**/src/**/testing/",  # a library's helpers for its users' tests are source

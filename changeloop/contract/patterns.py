@@ -65,10 +65,20 @@ def digest_matches(project: Project, tree: str, patterns: Sequence[str]) -> tupl
     return project.remember(("matches", tree, patterns), by_subtree) if positive else ("", [])
 
 
+def files_at(project: Project, tree: str, paths: Sequence[str]) -> dict[str, trees.Entry]:
+    """Those of the paths that are files."""
+    entries = {path: _entry_at(project, tree, path) for path in paths}
+    return {path: entry for path, entry in entries.items() if entry and entry.mode != trees.FOLDER_MODE}
+
+
 def _folder_at(project: Project, tree: str, path: str) -> str | None:
-    folder, _, name = path.rpartition("/")
-    entry = _children(project, tree, folder).get(name)
+    entry = _entry_at(project, tree, path)
     return entry.id if entry and entry.mode == trees.FOLDER_MODE else None
+
+
+def _entry_at(project: Project, tree: str, path: str) -> trees.Entry | None:
+    folder, _, name = path.rpartition("/")
+    return _children(project, tree, folder).get(name)
 
 
 @cache

@@ -14,6 +14,7 @@ from changeloop.store.project import Project
 
 if TYPE_CHECKING:
     from changeloop.contract.schema import Config
+    from changeloop.proof.runner import Elsewhere
 
 __all__ = ["Bench", "Job"]
 
@@ -31,22 +32,25 @@ class Bench:
         rerun: bool = False,
         audit: bool = False,
         jobs: int | None = None,
+        elsewhere: "Elsewhere | None" = None,
     ) -> None:
         self.project = project
         self.only = only
         self.rerun = rerun
         self.audit = audit
         self.jobs = jobs
+        self.elsewhere = elsewhere
         self.wanted: dict[str, Job] = {}
         self.tried: Counter[str] = Counter()
         self.ran: dict[str, Job] = {}  # not those for which another process was quicker
-        self._stores: dict[str, Receipts] = {}
+        self._stores: dict[tuple[str, str], Receipts] = {}
         self._histories: dict[str, list[Receipt]] = {}
 
     def receipts(self, config: "Config") -> Receipts:
-        if config.receipts not in self._stores:
-            self._stores[config.receipts] = Receipts(receipts_folder(self.project, config))
-        return self._stores[config.receipts]
+        which = (config.receipts, config.signing.trusted)
+        if which not in self._stores:
+            self._stores[which] = Receipts(receipts_folder(self.project, config), config.signing.trusted)
+        return self._stores[which]
 
     def job(self, subject: Subject, name: str, tree: str, purpose: str = "", files: Sequence[str] = ()) -> Job:
         key = key_of(self.project, subject.config, name, tree, subject.tools_in, files)

@@ -15,6 +15,7 @@ class Crew:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._threads = ThreadPoolExecutor(_MOST_THREADS)
+        self._capacity = bench.elsewhere.capacity() if bench.elsewhere else None
         self._running: dict[Future[bool], Job] = {}
 
     def __enter__(self) -> Self:
@@ -30,9 +31,11 @@ class Crew:
         """Start as many of the jobs as there is room for. Says whether any is running."""
         for job in jobs:
             pool = scratch.pool_size(job.config, self._bench.jobs)
-            if len(self._running) < (self._bench.jobs or pool) and not self._clashes(job):
+            if len(self._running) < (self._bench.jobs or self._capacity or pool) and not self._clashes(job):
                 receipts = self._bench.receipts(job.config)
-                self._running[self._threads.submit(runner.run, self._bench.project, receipts, job, pool)] = job
+                self._running[
+                    self._threads.submit(runner.run, self._bench.project, receipts, job, pool, self._bench.elsewhere)
+                ] = job
         return bool(self._running)
 
     def next_done(self) -> list[tuple[Job, bool]]:

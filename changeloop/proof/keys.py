@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from changeloop.contract import kinds, patterns
+from changeloop.contract import kinds, patterns, scripts
 from changeloop.contract.record import as_data
 from changeloop.errors import listing
 from changeloop.git import trees
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from changeloop.contract.schema import Check, Config
 
 # These can turn any run green, so they count whether or not a check declares them.
-_ALWAYS_KEYED = (
+ALWAYS_KEYED = (
     *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONPATH", "PYTHONOPTIMIZE"),
     *("NODE_OPTIONS", "GOFLAGS", "RUSTFLAGS", "MAKEFLAGS", "BASH_ENV"),
 )
@@ -39,15 +39,16 @@ def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: P
     check = config.checks[name]
     reads_tree = kinds.reads_tree(check)
     inputs, idle = patterns.digest_matches(project, tree, kinds.inputs_of(check)) if reads_tree else ("", [])
-    tools = {command: _tool_output(command, tools_in) for command in check.tools}
+    tools = tool_outputs(check, tools_in)
     parts = {
         "definition": records.digest(
             name, {field: value for field, value in as_data(check).items() if value and field != "fix"}
         ),
         "inputs": inputs,
         "runner": kinds.runs_tests(check) and patterns.digest_matches(project, tree, _RUNNER_INPUTS)[0],
+        "scripts": _scripts_in(project, tree, check) if check.inputs else "",
         "files": list(files),
-        "env": {name: records.digest(os.environ[name]) for name in (*check.env, *_ALWAYS_KEYED) if name in os.environ},
+        "env": {name: records.digest(os.environ[name]) for name in (*check.env, *ALWAYS_KEYED) if name in os.environ},
         "tools": {command: records.digest(output) for command, output in tools.items()},
         "platform": platform(),
         **(setup.key_parts(project, config, tree) if reads_tree else {}),
@@ -63,6 +64,10 @@ def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: P
     return Key(records.digest(parts), parts, "; ".join(faults))
 
 
+def tool_outputs(check: "Check", folder: Path) -> dict[str, str | None]:
+    return {command: _tool_output(command, folder) for command in check.tools}
+
+
 def platform() -> str:
     return f"{sys.platform}-{os.uname().machine}"
 
@@ -70,8 +75,12 @@ def platform() -> str:
 def watched_paths(config: "Config", check: "Check", paths: Sequence[str]) -> list[str]:
     """Those of the paths that enter the check's key."""
     groups = (kinds.inputs_of(check), _RUNNER_INPUTS if kinds.runs_tests(check) else (), setup.inputs_of(config))
-    golden = [path for path in paths if check.uses == "golden" and path == check.options["file"]]
-    return list(dict.fromkeys([*(path for group in groups for path in patterns.select(group, paths)), *golden]))
+    named = {*scripts.of_check(check), check.uses == "golden" and check.options["file"]}
+    return list(
+        dict.fromkeys(
+            [*(path for group in groups for path in patterns.select(group, paths)), *filter(named.__contains__, paths)]
+        )
+    )
 
 
 def why_different(project: Project, config: "Config", name: str, old: Json, tree: str, key: Key) -> str:
@@ -85,7 +94,7 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
 
     was, now = old["parts"], key.parts
     causes = project.remember(("changed inputs", old["tree"], tree, name, config), changed_files)[:]
-    if not causes and any(was.get(part) != now.get(part) for part in ("inputs", "runner", "setup inputs")):
+    if not causes and any(was.get(part) != now.get(part) for part in ("inputs", "runner", "scripts", "setup inputs")):
         causes.append("its inputs")
     if not causes and was.get("change") != now.get("change"):
         causes.append("the diff or the contract")
@@ -104,6 +113,13 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
     }
     causes += (words for part, words in others.items() if was.get(part) != now.get(part))
     return f"{listing(causes)} changed" if causes else ""
+
+
+def _scripts_in(project: Project, tree: str, check: "Check") -> str:
+    """A script that a check starts is an input, whether or not it is declared."""
+    return project.remember(
+        ("scripts", tree, check), lambda: records.digest(patterns.files_at(project, tree, scripts.of_check(check)))
+    )
 
 
 @cache

@@ -38,6 +38,8 @@ class Receipt(NamedTuple):
     change: str
     platform: str
     artifacts: list[str]  # relative names of the files kept with it
+    worker: Json | None = None  # the address and tools of the cluster's worker that ran it
+    signer: str = ""  # the public key of the person who shared it
 
     @property
     def failures(self) -> list[Result]:
@@ -50,13 +52,16 @@ class Receipt(NamedTuple):
 
 
 class Receipts:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, signers: str = "") -> None:
         self.folder = folder
+        listed = (line.split() for line in signers.splitlines() if not line.lstrip().startswith("#"))
+        self._trusted = {"", *(word for words in listed for word in words)}
         self.rejected: dict[Path, str] = {}  # files that were met and not believed, with the cause
 
     def under(self, key: str) -> list[Receipt]:
-        """Every run under a key, oldest first."""
-        return sorted(self._read_all(self.folder / key[:32]), key=lambda receipt: (receipt.order, receipt.time))
+        """Every run under a key, oldest first. A shared one counts only while its signer is listed."""
+        trusted = (receipt for receipt in self._read_all(self.folder / key[:32]) if receipt.signer in self._trusted)
+        return sorted(trusted, key=lambda receipt: (receipt.order, receipt.time))
 
     def every(self) -> Iterator[Receipt]:
         for folder in self.key_folders():
@@ -113,7 +118,9 @@ class Receipts:
             raise Damaged(path, "it was edited, or not written by this user's cl")
         if (record["key"][:32], record["id"]) != (path.parent.name, path.stem):
             raise Damaged(path, "it was copied from another place")
-        record["tests"] = [Result(*row) for row in record["tests"]]
-        record["remarks"] = [Remark(*row) for row in record["remarks"]]
-        record.setdefault("artifacts", [])
-        return Receipt(*(record[name] for name in Receipt._fields))
+        return receipt_from(record)
+
+
+def receipt_from(record: Json) -> Receipt:
+    rows = {"tests": [Result(*row) for row in record["tests"]], "remarks": [Remark(*row) for row in record["remarks"]]}
+    return Receipt(**{name: value for name, value in (record | rows).items() if name in Receipt._fields})

@@ -4,9 +4,10 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from changeloop.contract import kinds
 from changeloop.proof import artifacts, builtin, command, keys, logs
@@ -18,29 +19,60 @@ from changeloop.sandbox import scratch, shell
 from changeloop.sandbox.scratch import Scratch
 from changeloop.store import files, ledger, locks, records
 from changeloop.store.project import Project
+from changeloop.store.records import Json
 
 
-def run(project: Project, receipts: Receipts, job: Job, pool: int) -> bool:
+class Seen(NamedTuple):
+    """What one run showed, cleaned and fit to keep."""
+
+    outcome: Outcome
+    log: bytes
+    command: str
+    seconds: float
+    platform: str
+    worker: Json = {}  # noqa: RUF012
+
+    @classmethod
+    def of_error(cls, cause: str) -> "Seen":
+        return cls(Outcome("error", cause), b"", "", 0, keys.platform())
+
+
+class Elsewhere(Protocol):
+    """Other machines that can run jobs."""
+
+    def capacity(self) -> int: ...
+
+    def see(self, job: Job) -> Seen: ...
+
+
+def run(project: Project, receipts: Receipts, job: Job, pool: int, elsewhere: Elsewhere | None = None) -> bool:
     """Says whether the check ran. It does not when another process has just run it under the same key."""
     receipts.claim_folder()
     with _turn(project, f"keys/{job.key.digest[:32]}", f"another run of {job.label} on the same inputs"):
         history = receipts.under(job.key.digest)
         if len(history) > job.earlier_runs:
             return False
-        with _place_for(project, job, pool) as (worktree, folder):
-            project.progress.started(job.label, job.why)
-            started = time.monotonic()
-            result = observe(project, job, worktree, folder)
-            seconds = round(time.monotonic() - started, 3)
-            cleaner = logs.Cleaner(job.config, job.check, worktree.path)
-            result = cleaner.outcome(result)
-            receipt = _receipt(job, result, seconds, history[-1].order + 1 if history else 1)
-            receipt = receipt._replace(command=cleaner.text(receipt.command))
-            receipts.add(receipt, cleaner.log(folder / "log"), result.artifacts)
-        facts = {"check": job.name, "status": receipt.status, "receipt": receipt.id, "seconds": seconds}
+        with _exclusively(project, job):
+            if elsewhere:
+                project.progress.started(job.label, job.why)
+            seen = elsewhere.see(job) if elsewhere else see(project, job, pool)
+        receipt = _receipt(job, seen, history[-1].order + 1 if history else 1)
+        receipts.add(receipt, seen.log, seen.outcome.artifacts)
+        facts = {"check": job.name, "status": receipt.status, "receipt": receipt.id, "seconds": seen.seconds}
         ledger.append(project, "run", job.change, **facts, key=job.key.digest, purpose=job.purpose)
-        project.progress.finished(job.label, receipt.status, seconds)
+        project.progress.finished(job.label, receipt.status, seen.seconds)
     return True
+
+
+def see(project: Project, job: Job, pool: int) -> Seen:
+    with scratch.borrowed(project, job.config, job.tree, pool) as worktree, _run_folder() as folder:
+        project.progress.started(job.label, job.why)
+        started = time.monotonic()
+        result = observe(project, job, worktree, folder)
+        seconds = round(time.monotonic() - started, 3)
+        cleaner = logs.Cleaner(job.config, job.check, worktree.path)
+        words = f"uses: {job.check.uses}" if job.check.uses else kinds.command_text(command.command_of(job))
+        return Seen(cleaner.outcome(result), cleaner.log(folder / "log"), cleaner.text(words), seconds, keys.platform())
 
 
 def observe(project: Project, job: Job, worktree: Scratch, folder: Path) -> Outcome:
@@ -62,15 +94,22 @@ def observe(project: Project, job: Job, worktree: Scratch, folder: Path) -> Outc
 
 
 @contextmanager
-def _place_for(project: Project, job: Job, pool: int) -> Iterator[tuple[Scratch, Path]]:
-    """A scratch, and a folder beside it for the log and the report."""
-    with ExitStack() as stack:
-        if name := job.exclusive:
-            stack.enter_context(_turn(project, f"exclusive-{records.digest(name)[:16]}", f"a check that has `{name}`"))
-        worktree = stack.enter_context(scratch.borrowed(project, job.config, job.tree, pool))
-        folder = Path(tempfile.mkdtemp(prefix="cl-run-"))
-        stack.callback(files.delete, folder)
-        yield worktree, folder
+def _run_folder() -> Iterator[Path]:
+    """For the log and the report, outside the scratch."""
+    folder = Path(tempfile.mkdtemp(prefix="cl-run-"))
+    try:
+        yield folder
+    finally:
+        files.delete(folder)
+
+
+def _exclusively(project: Project, job: Job) -> AbstractContextManager[object]:
+    name = job.exclusive
+    return (
+        _turn(project, f"exclusive-{records.digest(name)[:16]}", f"a check that has `{name}`")
+        if name
+        else nullcontext()
+    )
 
 
 def _turn(project: Project, lock: str, holder: str) -> AbstractContextManager[int]:
@@ -83,7 +122,8 @@ def _turn(project: Project, lock: str, holder: str) -> AbstractContextManager[in
     return locks.any_of([project.lock_file(lock)], waiting)
 
 
-def _receipt(job: Job, result: Outcome, seconds: float, order: int) -> Receipt:
+def _receipt(job: Job, seen: Seen, order: int) -> Receipt:
+    result = seen.outcome
     return Receipt(
         id=os.urandom(6).hex(),
         key=job.key.digest,
@@ -93,13 +133,14 @@ def _receipt(job: Job, result: Outcome, seconds: float, order: int) -> Receipt:
         exit=result.exit,
         tests=list(result.tests),
         remarks=list(result.remarks),
-        seconds=seconds,
+        seconds=seen.seconds,
         time=records.now(),
         order=order,
-        command=f"uses: {job.check.uses}" if job.check.uses else kinds.command_text(command.command_of(job)),
+        command=seen.command,
         purpose=job.purpose,
         tree=job.tree,
         change=job.change,
-        platform=keys.platform(),
+        platform=seen.platform,
+        worker=seen.worker or None,
         artifacts=list(result.artifacts),
     )

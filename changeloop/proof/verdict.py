@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import audit, checks, notices, old_tests, reviewing, without_change
+from changeloop.proof import audit, checks, notices, reviewing
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.claims import ClaimVerdict, judge_claim
+from changeloop.proof.comparisons import old_tests, without_change
+from changeloop.proof.comparisons.swaps import Swaps
 from changeloop.proof.findings import Finding
 from changeloop.proof.results import Result
 from changeloop.proof.subject import Subject
-from changeloop.proof.swaps import Swaps
 
 FAILING = ("fail", "error", "inconclusive")
 UNRUN = ("stale", "missing")

@@ -13,7 +13,6 @@ from typing import BinaryIO, NamedTuple
 from changeloop.store import locks, records
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
-from changeloop.store.redaction import redact
 
 TRAILER = "Changeloop-Ledger"
 _BLOCK = 8192
@@ -38,7 +37,7 @@ def append(project: Project, event: str, change: str | None = None, **facts: obj
         entry = {"version": records.FORMAT, "number": last.number + 1, "time": records.now(), "event": event}
         entry |= {
             "change": change,
-            **{name: _redacted(name, fact) for name, fact in facts.items()},
+            **facts,
             "previous": last.hash,
         }
         head = Head(last.number + 1, records.digest(entry))
@@ -84,11 +83,6 @@ def verify(project: Project) -> tuple[int, list[str]]:
         f"Entry {head.partition(':')[0]} is gone or rewritten: {who} records it." for head, who in witnesses.items()
     )
     return count, [*faults, *lost]
-
-
-def _redacted(name: str, fact: object) -> object:
-    """Free text may hold a secret that someone pasted."""
-    return redact(fact) if name in ("why", "reason") and isinstance(fact, str) else fact
 
 
 def ledger_file(project: Project) -> Path:

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from changeloop import __version__
 from changeloop.errors import Refusal
 from changeloop.git.discovery import locate
 from changeloop.git.process import Git
@@ -95,8 +96,9 @@ class Project:
 
 
 @cache
-def _code_stamp() -> int:
-    """Changes whenever cl itself does, so that no version reads another's memos."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    layers = [entry.path for entry in os.scandir(package) if entry.is_dir() and entry.name != "__pycache__"]
-    return sum(file.stat().st_mtime_ns for layer in layers for file in os.scandir(layer) if file.name.endswith(".py"))
+def _code_stamp() -> tuple[str, int]:
+    """Changes whenever the code that works answers out does, so that no version reads another's memos."""
+    package = Path(__file__).parent.parent
+    folders = ("change", "contract", "openspec", "proof", "proof/comparisons")
+    sources = (file for folder in folders for file in os.scandir(package / folder) if file.name.endswith(".py"))
+    return __version__, sum(file.stat().st_mtime_ns for file in sources)

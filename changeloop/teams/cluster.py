@@ -4,8 +4,7 @@ import os
 import time
 from contextlib import suppress
 from functools import cache
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from changeloop import __version__
 from changeloop.contract import kinds
@@ -29,12 +28,7 @@ class Cluster:
         self._address = address
         self._client: Any = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def close(self) -> None:
         if self._client:
             self._client.close()
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from changeloop.change import strands
@@ -60,21 +61,18 @@ def _checks(project: Project, config: "Config", tip: Commit) -> Iterator[Diagnos
         if failure := worktree.hold(tip.tree, tip.id, log):
             yield Diagnosis("setup-failed", f"In a scratch, {failure}.", f"Its log is {log}.")
             return
-        for name, check in config.checks.items():
-            if fault := keys.key_of(project, config, name, tip.tree, worktree.path).fault:
-                yield Diagnosis(
-                    "check-cannot-run", f"{name} cannot run: {fault}.", f"Correct it in {kinds.CONFIG_FILE}."
-                )
-            elif trap := editable.find_trap(
-                check.run, worktree.path, shell.environment(), checkout.roots(project, config)
-            ):
-                yield Diagnosis(
-                    "editable-install", f"{name} would not see the tree under proof: {trap}.", f"{editable.FIX}."
-                )
-            else:
-                yield Diagnosis(
-                    "check", f"{name} sees the tree under proof: no editable install points elsewhere.", level="ok"
-                )
+        yield from (_of_check(project, config, name, tip.tree, worktree.path) for name in config.checks)
+
+
+def _of_check(project: Project, config: "Config", name: str, tree: str, worktree: Path) -> Diagnosis:
+    if fault := keys.key_of(project, config, name, tree, worktree).fault:
+        return Diagnosis("check-cannot-run", f"{name} cannot run: {fault}.", f"Correct it in {kinds.CONFIG_FILE}.")
+    for command in kinds.commands_of(config.checks[name]):
+        if trap := editable.find_trap(command, worktree, shell.environment(), checkout.roots(project, config)):
+            return Diagnosis(
+                "editable-install", f"{name} would not see the tree under proof: {trap}.", f"{editable.FIX}."
+            )
+    return Diagnosis("check", f"{name} sees the tree under proof: no editable install points elsewhere.", level="ok")
 
 
 EXAMINATIONS = (_identity, _configuration)

@@ -3,7 +3,7 @@
 import pytest
 
 from changeloop.contract import manifests
-from changeloop.proof import bodies, meddling, renames
+from changeloop.proof.comparisons import bodies, meddling, renames
 
 from support import CLAIM, DELTA, FIX, NEW_TEST, OLD_TESTS, PRICES, PYTEST, ROUNDED, SCENARIO_CLAIM, write
 

@@ -179,6 +179,13 @@ def test_a_forged_receipt_is_ignored_and_reported(quick, forgery):
     assert quick.cl("receipts", "gc")["removed"]["unbelieved"] == 1
 
 
+def test_a_script_that_a_check_starts_is_an_input_though_undeclared(empty):
+    project, sandbox = only_check(empty, {"tools/check.sh": "true\n"}, run="sh tools/check.sh", inputs=["docs/**"])
+    project.cl("prove", "note")
+    write(sandbox, {"tools/check.sh": "false\n"})
+    assert project.cl("prove", "note", expect=1).check("docs")["why"] == "tools/check.sh changed"
+
+
 def test_an_editable_install_of_the_main_checkout_blocks(empty):
     environment = empty.base / "env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)

@@ -61,7 +61,7 @@ def _evaluate(trial: Trial, modules: dict[str, str], facts: Json) -> Json:
     request, answer = folder / "request.json", folder / "answer.json"
     request.write_text(json.dumps({"modules": modules, "input": facts}, ensure_ascii=False), "utf-8", "replace")
     answer.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "changeloop.proof.rego", str(request), str(answer)]
+    command = [sys.executable, "-m", "changeloop.proof.builtin.rego", str(request), str(answer)]
     ending = shell.run(command, folder, shell.environment(), trial.station.log, trial.seconds_left())
     if ending.code != 0 or not answer.exists():
         raise CannotRun(f"{listing(modules)} could not be evaluated: {ending.mishap or 'the log has the cause'}")

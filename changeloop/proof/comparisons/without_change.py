@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from changeloop.proof import base_runs, selectors
+from changeloop.proof import selectors
 from changeloop.proof.bench import Bench
 from changeloop.proof.claims import ClaimVerdict
+from changeloop.proof.comparisons import base_runs
+from changeloop.proof.comparisons.swaps import Runner, Swaps
 from changeloop.proof.findings import Finding
 from changeloop.proof.receipts import Receipt
 from changeloop.proof.results import Result
 from changeloop.proof.subject import OnBase, Subject
-from changeloop.proof.swaps import Runner, Swaps
 from changeloop.store import records
 
 _MOST_ATTEMPTS = 4

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from changeloop.proof import tokens
+from changeloop.proof.comparisons import tokens
 from changeloop.store import records
 
 _IDLE_WORDS = {

@@ -7,15 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from changeloop.errors import listing
-from changeloop.proof import base_runs, baseline, losses, meddling, selectors
-from changeloop.proof.base_runs import Seen
+from changeloop.proof import selectors
 from changeloop.proof.bench import Bench
 from changeloop.proof.checks import CheckVerdict
+from changeloop.proof.comparisons import base_runs, baseline, losses, meddling
+from changeloop.proof.comparisons.base_runs import Seen
+from changeloop.proof.comparisons.swaps import Swaps
 from changeloop.proof.findings import Finding
 from changeloop.proof.receipts import Receipt
 from changeloop.proof.results import Result
 from changeloop.proof.subject import Subject
-from changeloop.proof.swaps import Swaps
 from changeloop.store import records
 
 _MESSAGES = {

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from changeloop.proof.comparisons.texts import Place, Spelled
 from changeloop.proof.results import Result
-from changeloop.proof.texts import Place, Spelled
 
 Function = tuple[str, str, str]
 Spelling = Callable[[Iterable[str]], Mapping[Place, Spelled]]  # the tests that some files spell out

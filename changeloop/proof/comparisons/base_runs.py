@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from changeloop.proof.bench import Bench, Job
+from changeloop.proof.comparisons.swaps import Swaps
 from changeloop.proof.receipts import Receipt
 from changeloop.proof.results import Result
 from changeloop.proof.subject import Subject
-from changeloop.proof.swaps import Swaps
 
 # SIGILL, SIGABRT, SIGFPE and SIGSEGV come from the code itself. Other signals come from outside, and say nothing.
 _CRASHES = {code for signal in (4, 6, 8, 11) for code in (-signal, 128 + signal)}

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from changeloop.proof.base_runs import Seen
+from changeloop.proof.comparisons.base_runs import Seen
+from changeloop.proof.comparisons.swaps import Swaps
+from changeloop.proof.comparisons.tokens import SCRIPTS
 from changeloop.proof.results import Result
 from changeloop.proof.subject import Subject
-from changeloop.proof.swaps import Swaps
-from changeloop.proof.tokens import SCRIPTS
 
 
 class Baseline(NamedTuple):

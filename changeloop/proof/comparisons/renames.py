@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from changeloop.proof import tokens
+from changeloop.proof.comparisons import tokens
 
 Texts = Mapping[str, str]  # by path
 

@@ -1,21 +1,17 @@
 """The trees between a base and a snapshot: one's code with the other's test files."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, cached_property
 from typing import Literal
 
-from changeloop.contract import kinds, patterns
+from changeloop.contract import kinds, patterns, scripts
 from changeloop.git import trees
+from changeloop.proof.comparisons.texts import Texts
 from changeloop.proof.subject import Subject
-from changeloop.proof.texts import Texts
 from changeloop.store.project import Project
 
 Side = Literal["old", "new"]
 Runner = Literal["old", "new files", "new files and settings"]
-
-# A look-ahead, because the program after a `;` may be the interpreter of the next one.
-_STARTED = r"(?:^|[;&|(]|\b(?:sh|bash|zsh|python[\d.]*|node|ruby|perl) )(?=\s*(?:\./)?([\w./-]+))"
 
 
 class Swaps:
@@ -51,14 +47,16 @@ class Swaps:
 
     def changed_scripts(self, check: str) -> list[str]:
         """The changed files that a check's command starts as programs, or that `python -m` would find first."""
-        started, modules = self._programs(check)
-        found = (*started, *(f"{module}{end}" for module in modules for end in (".py", "/__main__.py")))
-        return [path for path in dict.fromkeys(found) if path in self._subject.diff]
+        return [path for path in scripts.of_check(self._subject.config.checks[check]) if path in self._subject.diff]
 
     def added_scripts(self, check: str) -> list[str]:
         """Those without which the check cannot start."""
         diff = self._subject.diff
-        return [path for path in self._programs(check)[0] if path in diff and not diff[path].old]
+        return [
+            path
+            for path in scripts.started_by(self._subject.config.checks[check])
+            if path in diff and not diff[path].old
+        ]
 
     def resteers(self, check: str) -> bool:
         return bool(self.changed_runner_files or self.changed_scripts(check) or self._settings("old"))
@@ -82,11 +80,6 @@ class Swaps:
             sides = [(path, edits[path]) for path in self.changed_tests]
             edits |= self._stored(("renamed tests", self.texts.renamed, sides), self.texts.old_tests_renamed, "old")
         return self._edited(self._subject.tree, edits | dict.fromkeys(without))
-
-    def _programs(self, check: str) -> tuple[list[str], list[str]]:
-        command = re.sub(r"""['"]""", "", kinds.command_text(self._subject.config.checks[check].run or ""))
-        modules = [name.replace(".", "/") for name in re.findall(r"python[\d.]* +-m +([\w.]+)", command)]
-        return re.findall(_STARTED, command), modules
 
     def _settings(self, side: Side) -> dict[str, trees.Entry]:
         """The other side's manifests with this side's settings for the runner, where those differ."""

@@ -33,7 +33,7 @@ class Texts:
         listed = sorted(set(filter(None, paths)))
 
         def read() -> list[tuple[str, str, str, bool]]:
-            from changeloop.proof import bodies
+            from changeloop.proof.comparisons import bodies
 
             texts = self._read(tree, filter(bodies.can_read, listed))
             return [(path, name, *body) for path in texts for name, body in bodies.read(path, texts[path]).items()]
@@ -53,7 +53,7 @@ class Texts:
         command = kinds.command_text(self._subject.config.checks[check].run or "")
 
         def look() -> bool:
-            from changeloop.proof.meddling import may_affect_other_tests
+            from changeloop.proof.comparisons.meddling import may_affect_other_tests
 
             return any(may_affect_other_tests(path, text, command) for path, text in self._new(self._tests).items())
 
@@ -64,7 +64,7 @@ class Texts:
         """The source files that begin to ask whether they are under test, with the words that do."""
 
         def find() -> dict[str, str]:
-            from changeloop.proof.meddling import runner_mentions
+            from changeloop.proof.comparisons.meddling import runner_mentions
 
             aware = {path: found for path, text in self._new(self._code).items() if (found := runner_mentions(text))}
             old = self._old(aware)
@@ -75,7 +75,7 @@ class Texts:
     @cached_property
     def renamed(self) -> dict[str, str]:
         def find() -> dict[str, str]:
-            from changeloop.proof.renames import renamed
+            from changeloop.proof.comparisons.renames import renamed
 
             return renamed(self._old(self._code), self._new(self._code), self._old(self._tests), self._new(self._tests))
 
@@ -85,14 +85,14 @@ class Texts:
     @cached_property
     def moved(self) -> list[str]:
         def find() -> list[str]:
-            from changeloop.proof.renames import moved
+            from changeloop.proof.comparisons.renames import moved
 
             return moved(self._old(self._code), self._new(self._code))
 
         return self._about("moved", find)
 
     def old_tests_renamed(self) -> dict[str, bytes]:
-        from changeloop.proof.renames import applied
+        from changeloop.proof.comparisons.renames import applied
 
         old = self._old(path for path in self._tests if re.search(_CODE, path))
         new = {path: applied(self.renamed, path, text) for path, text in old.items()}

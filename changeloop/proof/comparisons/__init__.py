@@ -1,0 +1,1 @@
+"""Is the green real? The runs that compare a change with its base, and what they show."""
