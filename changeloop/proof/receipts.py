@@ -122,5 +122,8 @@ class Receipts:
 
 
 def receipt_from(record: Json) -> Receipt:
-    rows = {"tests": [Result(*row) for row in record["tests"]], "remarks": [Remark(*row) for row in record["remarks"]]}
+    rows: Json = {
+        "tests": [Result(*row) for row in record["tests"]],
+        "remarks": [Remark(*row) for row in record["remarks"]],
+    }
     return Receipt(**{name: value for name, value in (record | rows).items() if name in Receipt._fields})
