@@ -12,7 +12,19 @@ from changeloop.cli.invocation import Invocation
 from changeloop.errors import Invalid
 
 # Each registers its commands when it is imported.
-for _module in ("loop", "changes", "decisions", "specs", "looking", "report", "schemas", "demo", "agents", "teams"):
+for _module in (
+    "loop",
+    "changes",
+    "decisions",
+    "specs",
+    "looking",
+    "receipts",
+    "report",
+    "schemas",
+    "demo",
+    "agents",
+    "teams",
+):
     import_module(f"changeloop.cli.{_module}")
 
 

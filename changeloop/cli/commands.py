@@ -38,6 +38,11 @@ Yes = Annotated[
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, max=64, metavar="N", help="Run at most N checks at once.")
 ]
+Only = Annotated[str | None, typer.Argument(metavar="[ID]", help="Only those of this change.")]
+Limit = Annotated[
+    int | None,
+    typer.Option("--limit", "-n", min=1, metavar="N", help="Only the last N. Default: 50, or all with --json."),
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 
 
@@ -52,6 +57,10 @@ root = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def limit_of(run: Invocation, limit: int | None) -> int | None:
+    return limit or (None if run.as_json else 50)
 
 
 def group(name: str, summary: str, panel: str) -> typer.Typer:

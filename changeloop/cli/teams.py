@@ -9,7 +9,7 @@ from changeloop.change.branches import current_config
 from changeloop.cli import text, views
 from changeloop.cli.commands import TEAMS, ChangeId, Jobs, command, root
 from changeloop.cli.invocation import Invocation
-from changeloop.cli.looking import receipts
+from changeloop.cli.receipts import receipts
 from changeloop.proof.bench import Bench
 from changeloop.store.records import Json
 
