@@ -30,6 +30,15 @@ def test_finds_what_the_tests_need(init, files, installed):
     assert guess.unknown == []
 
 
+@pytest.mark.parametrize(
+    "use", ["def test_zone():\n    import pytz", "from pytz import utc", "pytest.importorskip('pytz')"]
+)
+def test_an_extra_that_the_tests_import_is_installed(init, use):
+    extras = 'optional-dependencies = {timezone = ["pytz>=2020"], docs = ["pytz", "sphinx"], none = []}'
+    _, config = init({"pyproject.toml": PACKAGE + extras, "requirements.txt": "", "tests/test_zones.py": use})
+    assert config["setup"]["run"].endswith("pip install -e '.[timezone]' -r requirements.txt pytest\n")
+
+
 def test_a_uv_lock_is_followed_and_never_rewritten(init):
     pyproject = PACKAGE + "[dependency-groups]\ntests = []\n[tool.ruff]"
     _, config = init({"pyproject.toml": pyproject, "uv.lock": 'name = "pytest"'} | TESTS)

@@ -12,6 +12,7 @@ _FOR_DEVELOPMENT = ("dev", "develop", "development")
 _REQUIREMENT_FILES = ("requirements/{}.txt", "requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt")
 _MORE_REQUIREMENT_FILES = ("{}_requirements.txt", "requirements.{}.txt", "{}/requirements.txt")
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w, -]+\])? *([<>=!~][\w<>=!~.*, ]+)?(;[^{}]+)?")
+_IMPORT = re.compile(r"""(?:^[ \t]*(?:import|from) +|importorskip\(["'])(\w+)""", re.MULTILINE)
 
 
 class Needs(NamedTuple):
@@ -45,13 +46,27 @@ def needs_of(folder: Folder, pyproject: Table) -> Needs:
         named(_FOR_DEVELOPMENT),
         Needs(packages=_poetry_packages(pyproject)),
     )
-    return next(filter(any, choices), Needs())
+    return next(filter(any, choices), None) or _imported_extras(folder, pyproject)
 
 
 def poetry_names(table: Table) -> list[str]:
     """Poetry's version ranges are not pip's, so only the names carry over. Paths and URLs do not."""
     from_index = (name for name, spec in table.items() if isinstance(spec, str) or dig(spec, str, "version"))
     return [name for name in from_index if name != "python"]
+
+
+def _imported_extras(folder: Folder, pyproject: Table) -> Needs:
+    """Extras whose every package a test imports. Without them, those tests skip themselves and guard nothing."""
+    optional = dig(pyproject, dict, "project", "optional-dependencies")
+    tests = folder.matching("test_*.py", "*_test.py", "conftest.py") if optional else []
+    imported = {name.lower() for test in tests for name in _IMPORT.findall(folder.text(test))}
+    modules = {extra: set(map(_module_of, strings(optional, extra))) for extra in optional}
+    extras = [extra for extra, names in modules.items() if names and names <= imported]
+    return Needs(extras=extras, files=folder.has("requirements.txt")) if extras else Needs()
+
+
+def _module_of(requirement: str) -> str:
+    return re.split(r"[^\w-]", requirement)[0].lower().replace("-", "_")
 
 
 def _tox_needs(folder: Folder, pyproject: Table, groups: Table, extras: set[str]) -> Needs:
