@@ -58,6 +58,8 @@ def _validate(model: type[Model], file: YamlFile) -> Model:
 def _problem(model: type[BaseModel], file: YamlFile, fault: ErrorDetails) -> Problem:
     path = [step for step in fault["loc"] if step != "[key]"]
     where = f"`{'.'.join(step for step in path if isinstance(step, str))}`" if path else "The file"
+    if path and isinstance(path[-1], int):
+        where = f"Item {path[-1] + 1} of {where}"
     if fault["type"] == "extra_forbidden":
         message, fix = f"Unknown key {where}.", did_you_mean(str(path[-1]), _keys_at(model, path[:-1]))
     elif fault["type"] == "missing":

@@ -1,5 +1,6 @@
 """Reading a YAML file that a person wrote, and remembering the line of each part."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -10,9 +11,11 @@ from changeloop.errors import Invalid, Problem
 SIZE_LIMIT = 256 * 1024
 _NODE_LIMIT = 100_000  # aliases can make a small file unfold without end
 _MERGE = "tag:yaml.org,2002:merge"
+_NO_BREAK_SPACE = re.compile(rb"(?:^ *-?|:)\xc2\xa0", re.MULTILINE)  # where YAML needs a plain one
 _QUOTE_IT = (
     "Check the indentation (spaces, no tabs), and quote text that holds `: ` or starts with one of ! * & [ { @ `."
 )
+_QUOTE_ITEMS = 'Close the list with `]`, and quote each item that holds a bracket or a `?`, as in `["test_x[1]"]`.'
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -44,11 +47,14 @@ class YamlFile:
             line = content[: error.position].count(b"\n") + 1
             raise self._invalid(line, f"This is not UTF-8 text: {error.reason}.", "Save the file as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
+            if found := _NO_BREAK_SPACE.search(content):
+                line = content.count(b"\n", 0, found.end()) + 1
+                message = "This line holds a no-break space, as text copied from a web page does."
+                raise self._invalid(line, message, "Type a plain space in its place.") from error
             mark = error.problem_mark or error.context_mark
             cause = ", ".join(filter(None, (error.context, error.problem)))
-            raise self._invalid(
-                mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", _QUOTE_IT
-            ) from error
+            fix = _QUOTE_ITEMS if error.context == "while parsing a flow sequence" else _QUOTE_IT
+            raise self._invalid(mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", fix) from error
         except RecursionError as error:
             raise self._invalid(None, "The file is nested too deeply.", "Flatten it.") from error
 

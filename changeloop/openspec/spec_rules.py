@@ -73,6 +73,8 @@ def incomplete(file: str, lines: Sequence[Line], spec: Spec) -> Iterator[Problem
 def _lacks_scenario(file: str, heading: Line) -> Problem:
     if (name := requirement_name(heading)) is not None:
         return Problem(file, heading.number, f'requirement "{name}" has no scenario with steps', SCENARIO_FIX)
+    if heading.title.lower().startswith("scenario:"):
+        return Problem(file, heading.number, "this scenario's heading is too shallow", f'Write "#### {heading.title}".')
     message = f'the heading "{heading.text.strip()}" reads as a requirement, and has no scenario'
     return Problem(file, heading.number, message, "Make it plain or bold text, or a full requirement.")
 

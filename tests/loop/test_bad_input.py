@@ -22,6 +22,8 @@ CONFIG = "version: 1\nchecks:\n  docs:\n    run: 'true'\n"
         (CONFIG + "    report: xunit\n", 5, "junit"),
         (CONFIG + "    inputs: [../up]\n", 5, "inside the repository"),
         (CONFIG + "    inputs: [*.md]\n", 5, "quote"),
+        (CONFIG + "    inputs: [docs/[a].md]\n", 5, "quote each item"),
+        (CONFIG.replace("version: ", "version:\u00a0"), 1, "no-break space"),
         (CONFIG.replace("'true'", "! grep -r TODO docs"), 4, "quotes"),
         (CONFIG.replace("'true'", "{a: b}"), 4, "command"),
         (CONFIG.replace("version: 1", "version: 2"), 1, "Upgrade"),
@@ -62,6 +64,7 @@ def test_yaml_as_editors_save_it_just_works(empty, encoding):
         ([DOCS_CLAIM | {"scenario": "Nowhere"}], "no scenario"),
         ([DOCS_CLAIM | {"test": "test_x"}], "Did you mean `tests`"),
         ([{"id": "tidy", "check": "docs"}], "`scenario` or `says`"),
+        ([DOCS_CLAIM, {"id": "tidy", "check": "docs"}], "Item 2 of `claims`"),
     ],
 )
 def test_a_broken_claim_keeps_the_change_a_draft(quick, claims, words):

@@ -87,6 +87,7 @@ def test_every_error_is_reported_at_once(write):
         (b"## RENAMED Requirements\n- FROM: `### Requirement: A`\n", 10, "no TO"),
         (b"## REMOVED Requirements\n### Requirement: B\n", 10, "ADDED on line 3"),
         (b"### Afterthoughts\nNone.\n", 9, "reads as a requirement"),
+        (b"### Scenario: Late\n- **WHEN** it is late\n", 9, "too shallow"),
         (b"<<<<<<< HEAD\n=======\n>>>>>>> main\n", 9, "conflict marker"),
         (b"caf\xe9\n", 9, "UTF-8"),
         (b"\0", 1, "binary"),
