@@ -55,7 +55,7 @@ def _verdicts(effect: Effect, situation: Situation) -> Iterator[Verdict | None]:
     elif kind != WRITE or not places.is_sink(subject):
         yield _on_acting(effect, situation)
         if situation.frozen is not None:
-            yield by_rule("frozen", situation.frozen)
+            yield by_rule("frozen", situation.frozen.rstrip("."))
         if situation.rules["mode"] == "supervised":
             yield by_rule("supervised", subject if kind not in (WRITE, DELETE) else f"{kind} {subject}")
 

@@ -129,10 +129,13 @@ class Shell:
     def _redirected(self, redirects: Sequence[Node], step: Callable[["Shell"], str]) -> str:
         if not redirects:
             return step(self)
-        shell, outputs = Shell(self.scope, self.stdin), []
+        shell, outputs, readers = Shell(self.scope, self.stdin), [], []
         for redirect in redirects:
             operator = next(child.type for child in redirect.children if not child.is_named)
             destination = redirect.child_by_field_name("destination")
+            if destination and operator == ">" and text_of(destination).startswith(">("):
+                readers.append(destination)
+                continue
             word = expansion.value(self, destination) if destination else ""
             if word.startswith(INLINE):
                 shell.stdin = word[1:]
@@ -146,9 +149,11 @@ class Shell:
                 if text_of(redirect.child_by_field_name("descriptor")) in ("", "1"):
                     outputs.append((word, operator.endswith(">>")))
         printed = step(shell)
+        for reader in readers:
+            self.subshell(printed or UNKNOWN).substitute(reader)
         for word, append in outputs:
             self.scope.store(word, printed, append=append)
-        return "" if outputs else printed
+        return "" if outputs or readers else printed
 
     def _list(self, node: Node, redirects: Sequence[Node]) -> str:
         links = []

@@ -17,7 +17,7 @@ INLINE = "\ufdd3"  # after `<`: what follows is the input itself, not the name o
 APOSTROPHE = "\ufdd4"  # a `'` inside single quotes
 
 _CODE = re.compile(r"""[^\s\\'"`$<>|&;()]+|[ \t]+|\\.|<<[<-]?|<>|\|\||\$[('{]?|.""", re.DOTALL)
-_QUOTED = re.compile(r"""[^\\'"`$}]+|\\.|\$[({]?|.""", re.DOTALL)
+_QUOTED = r"""(?s)[^\\'"`$}]+|\\.|\$[({]?|."""  # compiled only for a command that needs it
 _BEFORE_A_COMMAND = {
     "",
     "\n",
@@ -106,8 +106,8 @@ class _Reader:
     def quoted(self, closer: str) -> str:
         """Up to a closing `"` or `}`, or with no closer all of a here-document."""
         self._descend()
-        out = []
-        while token := self._take(_QUOTED):
+        out, pattern = [], re.compile(_QUOTED)
+        while token := self._take(pattern):
             if token == closer:
                 out.append(token)
                 break

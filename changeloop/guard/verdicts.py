@@ -38,7 +38,7 @@ RULES = {
     "too-large": (DENY, "The command cannot be judged: {}.", "Split it into simpler commands."),
     "frozen": (
         DENY,
-        "The project is frozen, so only reading is allowed. The reason: {}",
+        "The project is frozen, so only reading is allowed. The reason: {}.",
         "A person lifts that with `cl freeze --lift`.",
     ),
     "decision": (DENY, "`{}` is a person's decision.", "Stop, and tell the person the command that `cl status` gives."),

@@ -61,7 +61,7 @@ def _only_reads(verb: str, options: Options) -> bool:
         lists = options.has(_LISTS_REFS if verb == "branch" else "-l -n --list")
         return (lists or not options.operands) and not options.has("-d -D --delete")
     if verb in ("clean", "push"):
-        return options.has("-n --dry-run")
+        return options.has("-n --dry-run -h --help")
     if verb == "apply":
         return options.has("--check --stat")
     return not verb or verb in _READING.split() or options.operand(0) in _LISTING.get(verb, ()) or options.has("--help")

@@ -56,6 +56,8 @@ def python(call: Call) -> str | None:
     rest = call.arguments[at + 2 :]
     if module := options.value("-m"):
         return programs.run(call.shell, [module.removesuffix(".__main__"), *rest])
+    if options.operand(0).endswith("setup.py") and "upload" in options.operands:
+        call.flag("outward")
     code = options.value("-c") or _source(call, options.operand(0))
     if _can_be_read(call, code):
         from changeloop.guard.code.python import follow

@@ -18,11 +18,13 @@ _LOCAL = (
 )
 _CHANGING = (
     "create delete apply deploy destroy rm remove set update edit put push publish run exec merge close upload add "
-    "install uninstall upgrade rollback restart stop start scale import use"
+    "install uninstall upgrade rollback restart stop start scale import use label annotate patch drain taint"
 )
 _VALUED = (
-    "-n -R -f -o -l -c -a -g -p --namespace --context --profile --region --project --repo --kubeconfig --output --app"
+    "-n -R -f -o -l -c -a -g -p --namespace --context --profile --region --project --repo --kubeconfig --output --app "
+    "--exclude --include --endpoint-url"
 )
+_COPYING = ("cp", "sync", "copy", "rsync")
 _DRY = "--dry-run --dryrun --help -h --check --syntax-check --list-hosts --list-tasks --version"
 _SHOWS_SECRETS = (
     r"\bauth token|--show-token|print-(access|identity)-token|get-access-token|export-credentials|get-secret-value|"
@@ -41,8 +43,8 @@ def client(call: Call) -> str:
         call.flag("credentials")
     elif call.name in ("gh", "glab") and options.operand(0) == "api":
         _forge_api(call)
-    elif {"cp", "sync", "copy", "rsync"} & set(options.operands[:2]) and call.name != "gh":
-        _transfer(call, options.operands)
+    elif set(_COPYING) & set(options.operands[:2]) and call.name != "gh":
+        return _transfer(call, options.operands[1 if options.operand(0) in _COPYING else 2 :])
     elif not _is_dry(call) and _changes(call.name, options.operands):
         call.flag("outward")
     return DOWNLOADED if options.operand(0) == "api" else UNKNOWN
@@ -50,7 +52,7 @@ def client(call: Call) -> str:
 
 def container(call: Call) -> None:
     options = call.options("-f -p -H -v -e -w --file --context --volume --mount --name --project-name --profile")
-    verbs = set(options.operands[:3]) if options.operand(0) not in ("run", "exec") else {options.operand(0)}
+    verbs = set(options.operands[:3]) if options.operand(0) not in ("run", "exec", "build") else {options.operand(0)}
     if verbs & {"push", "login", "deploy"} or options.has("--push"):
         call.flag("outward")
     elif "prune" in verbs or {"volume", "rm"} <= verbs or options.has("--privileged"):
@@ -80,7 +82,8 @@ def sqlite(call: Call) -> None:
 
 
 def _is_dry(call: Call) -> bool:
-    return any(word.partition("=")[0] in _DRY.split() and not word.endswith("=none") for word in call.arguments)
+    words = [word for word in call.arguments if not word.endswith(("=none", "=false"))]
+    return any(word.partition("=")[0] in _DRY.split() for word in words)
 
 
 def _changes(name: str, operands: list[str]) -> bool:
@@ -88,7 +91,9 @@ def _changes(name: str, operands: list[str]) -> bool:
     operands = operands[operands[:1] == ["config"] and name not in ("gh", "glab") :]
     if name in ("gh", "glab"):
         operands = operands[1:2] if operands[:1] not in ([], ["search"], ["status"], ["browse"]) else ["list"]
-    elif name == "aws" or operands[:2] == ["run", "services"]:
+    elif name.startswith("ansible"):  # its operands are hosts and playbooks, not verbs
+        return bool(operands)
+    elif name == "aws" or (name, *operands[:1]) == ("gcloud", "run"):
         operands = operands[1:] or operands
     elif name == "helm" and operands[:1] == ["repo"]:
         return False
@@ -109,13 +114,18 @@ def _forge_api(call: Call) -> None:
         call.flag("outward")
 
 
-def _transfer(call: Call, operands: list[str]) -> None:
-    *sources, destination = operands[-2:]
-    call.reads([source for source in sources if ":" not in source], below=True)
-    if ":" not in destination:
-        call.writes([destination])
-    elif not _is_dry(call):
-        call.flag("outward")
+def _transfer(call: Call, paths: list[str]) -> str:
+    """The value of an unknown option may be among the paths, so any remote one after the first is a destination."""
+    remote = [at for at, path in enumerate(paths) if ":" in path]
+    last = remote[-1] if remote else len(paths) - 2
+    if remote and last > 0:
+        call.reads([path for path in paths[:last] if ":" not in path], below=True)
+        if not _is_dry(call):
+            call.flag("outward")
+    else:
+        call.reads([] if remote else paths[:-1], below=True)
+        call.writes(path for path in paths[last + 1 : last + 2] if path != "-")
+    return DOWNLOADED if paths[-1:] == ["-"] else UNKNOWN
 
 
 PROGRAMS: dict[str, Program] = {

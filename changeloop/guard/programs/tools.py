@@ -10,9 +10,10 @@ from changeloop.guard.effects import SOME_NAME, is_unknown
 
 _PUBLISHING = {
     "npm pnpm yarn bun lerna changeset": "publish unpublish deprecate dist-tag owner access login adduser",
-    "cargo": "publish yank owner login",
+    "cargo": "publish release yank owner login",
     "twine": "upload register",
     "uv poetry hatch pdm flit rye maturin jsr deno vsce ovsx dart flutter mix swift sbt": "publish upload hex.publish",
+    "ko conan": "publish upload",
     "gem": "push yank",
     "dotnet nuget pod oras crane skopeo hg jj": "push",
     "svn": "commit ci",
@@ -117,7 +118,9 @@ def any_tool(call: Call) -> str | None:
 def note_task(call: Call, name: str) -> None:
     """A script or target that calls itself `deploy` is taken at its word."""
     words = name.rpartition(".")[0] or name
-    first = words.replace(":", "-").replace("_", "-").partition("-")[0]
+    first, *others = words.replace(":", "-").replace("_", "-").split("-")
+    if set(others) & {"check", "lint", "validate"} or (others[-1:] in (["test"], ["spec"]) and words != name):
+        return
     is_task = first in ("deploy", "publish") or (
         first == "release" and words == first and call.name not in ("make", "gmake")
     )
@@ -143,7 +146,11 @@ def _installs_for_all(call: Call, options: Options) -> bool:
 def _publishes(call: Call, options: Options) -> bool:
     if options.has(_DRY) or {"ls", "list"} & set(options.operands[1:2]):
         return False
+    if call.name in ("gradle", "gradlew"):  # as in `:lib:publishAllPublicationsToMavenRepository`
+        tasks = [word.rpartition(":")[2] for word in options.operands]
+        return any(task.startswith("publish") and not task.endswith("MavenLocal") for task in tasks)
     verbs = next((verbs.split() for names, verbs in _PUBLISHING.items() if call.name in names.split()), [])
     is_grouped = options.operand(0) in ("npm", "nuget", "git", "pub", "trunk")  # as in `dotnet nuget push`
+    is_grouped = is_grouped or options.operand(0).startswith("+")  # or in `cargo +nightly publish`
     leading = options.operands if call.name.startswith("mvn") else options.operands[: 1 + is_grouped]
     return call.name in _ALWAYS_PUBLISH or any(word in verbs for word in leading)
