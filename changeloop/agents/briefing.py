@@ -36,6 +36,8 @@ def at_stop(project: Project, situation: Situation, session: str) -> str | None:
     own = changes[:1] if situation.own else [each for each in changes if authors.may_be_of(project, each.id, session)]
     for change in own[:_MOST_CHANGES]:
         status = status_of(project, change, tolerant=True)
+        if _awaits_approval(situation, status):
+            continue
         if _is_for_the_agent(status) and _has_moved(project, status, session):
             return (
                 f"The change {change.id} in {status['sandbox']} is not proven: it is {status['state']}. "
@@ -58,6 +60,12 @@ def _next(status: Json) -> str:
 def _is_for_the_agent(status: Json) -> bool:
     is_stuck = any(finding["code"] == "no-progress" for finding in status["findings"])
     return status["state"] in _UNPROVEN and (status["next"] or {}).get("owner") == "agent" and not is_stuck
+
+
+def _awaits_approval(situation: Situation, status: Json) -> bool:
+    """The contract is written, and the guard lets no code be written until a person approves it."""
+    is_held = situation.rules["approve_first"] and status["state"] != "draft"
+    return is_held and not situation.is_approved(status["change"])
 
 
 def _has_moved(project: Project, status: Json, session: str) -> bool:

@@ -110,8 +110,8 @@ def _record(around: Surroundings, host: str, verdict: Verdict, command: str) -> 
 
 
 def _note_work(around: Surroundings, session: str, effects: list[Effect]) -> None:
-    from changeloop.agents import authors
-
     written = (os.path.normpath(effect.subject) for effect in effects if effect.kind in (WRITE, DELETE))
     if around.project and (sandbox := next(filter(None, map(around.situation.sandbox_at, written)), None)):
+        from changeloop.agents import authors
+
         authors.note(around.project, sandbox.change, session)

@@ -13,15 +13,18 @@ from changeloop.store.files import write_atomically
 
 Keys = tuple[str, ...]
 
+_BOM = "\ufeff"
+
 
 class Settings:
     def __init__(self, root: Path, name: str) -> None:
         self.name = name
         self._path = (root / name).resolve()  # a link into a dotfiles folder stays a link
         try:
-            self._text = self._path.read_text("utf-8-sig") if self._path.exists() else ""
+            self._stored = self._path.read_bytes().decode() if self._path.exists() else ""
+            self._text = self._stored.removeprefix(_BOM).replace("\r\n", "\n")
             self.data, self._before = self._parsed(), self._parsed()
-        except (ValueError, TOMLKitError) as error:
+        except (OSError, ValueError, TOMLKitError) as error:
             raise self._invalid(f"it cannot be read ({error})") from error
 
     def get(self, keys: Keys, kind: type) -> Any:
@@ -49,7 +52,8 @@ class Settings:
             self._path.unlink()
             return True
         mode = self._path.stat().st_mode if self._path.exists() else None
-        write_atomically(self._path, self._rendered().encode())
+        text = self._rendered().replace("\n", "\r\n" if "\r\n" in self._stored else "\n")
+        write_atomically(self._path, text.encode("utf-8-sig" if self._stored.startswith(_BOM) else "utf-8"))
         if mode is not None:
             self._path.chmod(mode)
         return True

@@ -56,6 +56,13 @@ def test_code_is_writable_once_a_person_has_approved(empty, verdict):
     assert verdict(sandbox, tool="Write", file_path="src/a.py") == "silent"
 
 
+def test_the_agent_may_stop_to_wait_for_approval(empty, hook):
+    sandbox = empty.start(checks={"docs": empty.docs_check}, guard={"approve_first": True}).note()
+    assert stop(hook, sandbox) is None
+    empty.cl("approve", "note", "--yes")
+    assert stop(hook, sandbox)["decision"] == "block"
+
+
 def test_land_asks_where_every_tier_is_delegated(empty):
     empty.start(acceptance=dict.fromkeys(("low", "medium", "high"), "none"))
     assert empty.cl("guard", "check", "cl land")["verdict"] == "ask"

@@ -100,3 +100,18 @@ def test_drift_is_an_edit_to_cls_hooks_and_no_other(quick):
 
 def test_an_unknown_host_gets_a_suggestion(quick):
     assert "claude" in quick.cl("agent", "install", "claud", expect=2)["error"]["fix"]
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [("claude", ".claude/settings.json", '\ufeff{\n    "model": "é"\n}\n'), ("codex", ".codex/config.toml", TOML)],
+)
+def test_line_ends_and_a_byte_order_mark_are_kept(quick, host, name, text):
+    path, content = quick.root / name, text.replace("\n", "\r\n").encode()
+    path.parent.mkdir()
+    path.write_bytes(content)
+    quick.cl("agent", "install", host)
+    assert b"\n" not in path.read_bytes().replace(b"\r\n", b"")
+    assert drift(quick) == []
+    quick.cl("agent", "uninstall", host)
+    assert path.read_bytes() == content
