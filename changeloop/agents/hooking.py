@@ -97,11 +97,12 @@ def _on_session(host: Host, event: Event) -> Json | None:
 
 
 def _record(around: Surroundings, host: str, verdict: Verdict, command: str) -> None:
-    from changeloop.store.redaction import redact
+    from changeloop.store.redaction import Redactor
 
     if around.project:
         # Redacted before it is shortened, because half a secret is not recognised.
-        kept = redact(command[: 20 * _KEPT_CHARACTERS], around.policy.get("redact", ()))
+        redactor = Redactor(around.policy.get("redact", ()), around.policy.get("env", ()))
+        kept = redactor(command[: 20 * _KEPT_CHARACTERS])
         kept = kept if len(kept) <= _KEPT_CHARACTERS else kept[:_KEPT_CHARACTERS] + "…"
         change = around.situation.own.change if around.situation.own else None
         ledger.append(

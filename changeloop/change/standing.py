@@ -14,6 +14,13 @@ from changeloop.store import records
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
 
+_SCENARIO = dict.fromkeys(Scenario._fields, str)
+_PLACED = {"change": str, "landed": str, "order": int}
+_PROVED = {
+    "specs": {"dropped": [_SCENARIO], "renamed": [(_SCENARIO, _SCENARIO)]},
+    "claims": [{"check": str, "status": str, "tests": [str], "scenarios": [_SCENARIO]}],
+}
+
 
 class Standing(NamedTuple):
     change: str
@@ -35,8 +42,14 @@ def proofs_in(project: Project, tree: str) -> list[Json]:
     for path, content in files.items():
         with suppress(Damaged):
             proofs.append(records.parse(content, path) | {"folder": path.rpartition("/")[0]})
-    complete = [proof for proof in proofs if {"change", "claims", "specs", "landed", "order"} <= proof.keys()]
-    return sorted(complete, key=lambda proof: (proof["landed"], proof["order"]))
+    return sorted(
+        (proof for proof in proofs if _fits(proof, _PLACED)), key=lambda each: (each["landed"], each["order"])
+    )
+
+
+def malformed_part(proof: Json) -> str | None:
+    """The first field of a proof.json that is not as cl writes it, among those that say what it proved."""
+    return next((field for field, shape in _PROVED.items() if not _fits(proof.get(field), shape)), None)
 
 
 def orphans(project: Project, base_tree: str, contract: Contract, retired: Sequence[Result]) -> Iterator[Finding]:
@@ -92,15 +105,32 @@ def _is_live(project: Project, tree: str, scenario: Scenario) -> bool:
 def _replay(proofs: Sequence[Json]) -> dict[Scenario, Standing]:
     standing: dict[Scenario, Standing] = {}
     for proof in proofs:
+        if malformed_part(proof):
+            continue
         for dropped in proof["specs"]["dropped"]:
-            standing.pop(Scenario(**dropped), None)
-        moves = [(Scenario(**old), Scenario(**new)) for old, new in proof["specs"]["renamed"]]
+            standing.pop(_scenario(dropped), None)
+        moves = [(_scenario(old), _scenario(new)) for old, new in proof["specs"]["renamed"]]
         standing |= {new: standing.pop(old) for old, new in moves if old in standing}
         proven: dict[Scenario, Standing] = {}
         for claim in proof["claims"]:
-            for scenario in (Scenario(**row) for row in claim["scenarios"]):
+            for scenario in map(_scenario, claim["scenarios"]):
                 earlier = proven[scenario].tests if scenario in proven else []
                 tests = claim["tests"] if claim["status"] == "pass" else []
                 proven[scenario] = Standing(proof["change"], claim["check"], list(dict.fromkeys([*earlier, *tests])))
         standing |= proven
     return standing
+
+
+def _scenario(row: Json) -> Scenario:
+    return Scenario(*(row[field] for field in Scenario._fields))
+
+
+def _fits(value: object, shape: object) -> bool:
+    """A shape is a type, a dict of required fields, a list of one shape for every item, or a tuple of one for each."""
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value.get(field), part) for field, part in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if isinstance(shape, tuple):
+        return isinstance(value, list) and len(value) == len(shape) and all(map(_fits, value, shape))
+    return type(value) is shape

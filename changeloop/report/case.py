@@ -18,10 +18,12 @@ from changeloop.land import candidate
 from changeloop.proof.bench import Bench
 from changeloop.proof.receipts import Receipts
 from changeloop.report import history
+from changeloop.report.evidence import archived_evidence
 from changeloop.store import records
 from changeloop.store.journal import being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.redaction import Redactor
 
 
 class Sides(NamedTuple):
@@ -99,6 +101,7 @@ def _from_git(project: Project, change_id: str) -> Case | None:
     if content is None:
         raise Invalid("no-proof", f"{folder} has no proof.json, so cl did not land it.", f"Read `git log -- {folder}`.")
     proof = records.parse(content, path) | {"change": change_id, "state": "archived", "commit": commit, "next": None}
+    archived_evidence(proof, path)
     sides, lacking = _of_commit(project, commit, folder)
     lacking.append("It landed from another clone. The verdict is what its proof.json says, and was not checked here.")
     lacking.append("The ledger's entries and the usage records stay in that clone.")
@@ -125,6 +128,13 @@ def _archive_folder(project: Project, commit: str, change_id: str) -> str | None
         if change_id in (name, name[len("0000-00-00-") :])
     ]
     return f"{kinds.ARCHIVE}/{max(names)}" if names else None
+
+
+def redactor_of(project: Project) -> Redactor:
+    with suppress(Refusal):
+        if config := current_config(project):
+            return Redactor.of(config)
+    return Redactor()
 
 
 def _receipts(project: Project) -> Receipts | None:

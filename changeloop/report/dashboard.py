@@ -8,7 +8,7 @@ from changeloop.change import register, standing, status, trace
 from changeloop.errors import Refusal
 from changeloop.git import refs
 from changeloop.report import figures, metrics, pages
-from changeloop.report.evidence import Evidence, evidence_of
+from changeloop.report.evidence import Evidence, archived_evidence, evidence_of
 from changeloop.report.figures import Figure
 from changeloop.store.project import Project
 from changeloop.store.records import Json
@@ -54,7 +54,7 @@ def _closed(project: Project) -> list[Evidence]:
     closed: dict[str, Evidence] = {}
     for proof in reversed(standing.proofs_in(project, head.tree)) if head else ():
         try:
-            closed.setdefault(proof["change"], evidence_of(proof, f"{proof['folder']}/proof.json"))
+            closed.setdefault(proof["change"], archived_evidence(proof, f"{proof['folder']}/proof.json"))
         except Refusal as refusal:
             project.tell(f"{refusal.message} It was left out.")
     for change in reversed(register.all_changes(project)):

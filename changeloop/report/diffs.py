@@ -8,6 +8,7 @@ from changeloop.git import trees
 from changeloop.git.process import Git
 from changeloop.report import syntax, words
 from changeloop.report.syntax import Tokens
+from changeloop.store.redaction import MASK, Redactor
 
 _MOST_FILES = 100
 _MOST_NAMES = 1000
@@ -15,6 +16,7 @@ _MOST_LINES = 6000
 _MOST_LINES_OF_A_FILE = 800
 _WIDEST_LINE = 400
 _LARGE_IS_BINARY = "core.bigFileThreshold=1m"
+_KEY_BODY = re.compile(r"""[\s"']*+[A-Za-z0-9+/=]*+(?:\\[rn]|[\s"',+])*+""")
 _WORTH_TELLING = {
     "deleted file": "deleted",
     "new file mode 100644": "new",
@@ -62,7 +64,7 @@ class Diff(NamedTuple):
         return sum(file.removed or 0 for file in self.files)
 
 
-def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> Diff:
+def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool], redactor: Redactor) -> Diff:
     git = git.using(_LARGE_IS_BINARY)
     files = [file for file in _files(git, old, new) if wanted(file.path) or wanted(file.old_path)]
     shown: list[Shown] = []
@@ -71,7 +73,7 @@ def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool]) -> Diff
         if room <= 0:
             break
         patch = trees.patch(git, old, new, *(f":(literal){path}" for path in {file.path, file.old_path}))
-        shown.append(_shown(file, _own_rows(file, patch)))
+        shown.append(_shown(file, _own_rows(file, patch), redactor))
         room -= len(shown[-1].lines)
     return Diff(files, shown)
 
@@ -91,7 +93,7 @@ def _own_rows(file: File, patch: str) -> list[str]:
     return "".join(own or sections).split("\n")[:-1]  # git quotes an unusual path, which then matches none
 
 
-def _shown(file: File, patch: list[str]) -> Shown:
+def _shown(file: File, patch: list[str], redactor: Redactor) -> Shown:
     kept = patch[:_MOST_LINES_OF_A_FILE]
     notes = ["binary, or larger than 1 MiB"] if file.added is None else []
     hunks: list[list[str]] = []
@@ -104,11 +106,27 @@ def _shown(file: File, patch: list[str]) -> Shown:
             hunks.append([row])
         elif not row.startswith("\\"):
             hunks[-1].append(row)
+    clean = [_redacted(hunk, redactor) for hunk in hunks]
+    if clean != hunks:
+        notes.append("redacted: what looks like a secret is masked, and `git diff` shows it")
+    hunks = clean
     if len(patch) > len(kept):
         notes.append(f"cut: {words.count(len(patch) - len(kept), 'more line')} not shown")
     if any(len(row) > _WIDEST_LINE for hunk in hunks for row in hunk):
         notes.append(f"cut: long lines end at {_WIDEST_LINE} characters")
     return Shown(file, [line for hunk in hunks for line in _lines(file.path, *hunk)], notes)
+
+
+def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:
+    """Row by row, so that a mask can never swallow the code that follows it."""
+    heading, *rows = hunk
+    numbers, mark, context = heading.partition(" @@")
+    clean, in_key = [numbers + mark + redactor(context)], False
+    for row in rows:
+        is_key_body = in_key and bool(_KEY_BODY.fullmatch(row[1:]))
+        clean.append(row[:1] + (MASK if is_key_body else redactor(row[1:])))
+        in_key = is_key_body or ("-----BEGIN" in row and "PRIVATE KEY" in row)
+    return clean
 
 
 def _lines(path: str, heading: str, *rows: str) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ValidationError
 
+from changeloop.change.standing import malformed_part
 from changeloop.contract.kinds import HUMAN
 from changeloop.errors import Invalid, Problem
 from changeloop.report import words
@@ -135,8 +136,19 @@ def evidence_of(answer: Json, place: str = "proof.json") -> Evidence:
         return Evidence.model_validate(answer)
     except ValidationError as error:
         fault = error.errors()[0]
-        message = f"{place} is not as cl writes it. At {'.'.join(map(str, fault['loc']))}: {fault['msg']}."
-        raise Invalid("invalid-proof", message, "Restore the file from the commit that landed the change.") from error
+        raise _invalid(place, ".".join(map(str, fault["loc"])), fault["msg"]) from error
+
+
+def archived_evidence(proof: Json, place: str) -> Evidence:
+    evidence = evidence_of(proof, place)
+    if part := malformed_part(proof):
+        raise _invalid(place, part, "a field is missing or has the wrong type")
+    return evidence
+
+
+def _invalid(place: str, part: str, fault: str) -> Invalid:
+    message = f"{place} is not as cl writes it. At {part}: {fault}."
+    return Invalid("invalid-proof", message, "Restore the file from the commit that landed the change.")
 
 
 def tally(counts: dict[str, int] | None) -> str:

@@ -4,7 +4,7 @@ from changeloop.contract import kinds
 from changeloop.git import trees
 from changeloop.report import diffs, exhibits, history, pages, timeline, usage
 from changeloop.report.attention import needing_attention
-from changeloop.report.case import Case, Sides
+from changeloop.report.case import Case, Sides, redactor_of
 from changeloop.report.diffs import Diff
 from changeloop.report.evidence import evidence_of
 from changeloop.store.project import Project
@@ -50,9 +50,10 @@ def _diffs(project: Project, sides: Sides | None) -> tuple[Diff | None, Diff | N
     if not sides or not sides.old:
         return None, None
     specs, contract = f"{kinds.SPECS}/", f"{sides.contract}/"
+    redactor = redactor_of(project)
     return (
-        diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs)),
-        diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith((specs, contract))),
+        diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs), redactor),
+        diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith((specs, contract)), redactor),
     )
 
 

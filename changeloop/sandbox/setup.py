@@ -57,8 +57,11 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")
         if config.setup.run:
-            project.progress.note(f"Setting the sandbox up: {kinds.command_text(config.setup.run)}")
-        failure = run(config, sandbox.path, log)
+            project.progress.note("Setting the sandbox up.")
+        try:
+            failure = run(config, sandbox.path, log)
+        finally:
+            _redact(config, log)
         made = sorted({*last["made"], *(set(index.ignored(sandbox.git)) - before)})
         key = None if failure else key_parts(project, config, tree)
         work.note(project, sandbox.change, "setup", {"key": key, "made": made, "copied": copied})
@@ -73,6 +76,13 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
 def put_there(project: Project, sandbox: Sandbox) -> Json:
     """The paths that setup `made` in a sandbox, and the files that it `copied`, with their digests."""
     return work.recall(project, sandbox.change, "setup") or {"made": [], "copied": {}}
+
+
+def _redact(config: "Config", log: Path) -> None:
+    from changeloop.proof.logs import bounded
+    from changeloop.store.redaction import Redactor
+
+    log.write_bytes(Redactor.of(config)(bounded(log)).encode())
 
 
 def _is_ours(path: Path, copied_digest: str | None) -> bool:

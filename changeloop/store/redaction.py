@@ -3,11 +3,17 @@
 Each built-in expression starts only where its own run of characters starts, or is bounded, so the time is linear.
 """
 
+import os
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
 
 MASK = "[redacted]"
 
+_SHORTEST_SECRET = 6
 _START = r"(?<![\w-])"
 _PREFIXES = r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ft|ptt|cbt)-|xox[abposr]-|sk-|[sr]k_live_|pypi-|AIza|sq0csp-"
 _SHAPES = (
@@ -51,3 +57,26 @@ def redact(text: str, patterns: Iterable[str] = ()) -> str:
     for shape in _AFTER_A_LABEL:
         text = re.sub(shape, rf"\1{MASK}", text)
     return without_patterns(text, patterns)  # last, since masking part of a token would hide its shape
+
+
+class Redactor:
+    """Takes out what `redact` does, and the values of the named environment variables."""
+
+    def __init__(self, patterns: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
+        self._patterns = list(patterns)
+        masks = {os.environ.get(name, ""): f"[${name}]" for name in variables}
+        longest_first = sorted(masks, key=len, reverse=True)  # one value may hold another
+        self._masks = {value: masks[value] for value in longest_first if len(value) >= _SHORTEST_SECRET}
+
+    @classmethod
+    def of(cls, config: "Config") -> "Redactor":
+        return cls(config.redact, declared_variables(config))
+
+    def __call__(self, text: str) -> str:
+        for value, mask in self._masks.items():
+            text = text.replace(value, mask)
+        return text and redact(text, self._patterns)
+
+
+def declared_variables(config: "Config") -> list[str]:
+    return [name for check in config.checks.values() for name in check.env]

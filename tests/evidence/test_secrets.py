@@ -75,3 +75,21 @@ def test_redaction_takes_secrets_and_leaves_the_rest():
     assert [text for text, secret in texts.items() if secret in redact(text)] == []
     ordinary = "tests/test_token.py::test_task-runner-starts-in-the-background PASSED at https://example.com:80/a@b"
     assert redact(ordinary, ["x*?"]).replace("[redacted]", "x") == ordinary
+
+
+def test_a_declared_value_stays_out_of_setup_logs_reasons_and_artifacts(empty, monkeypatch):
+    monkeypatch.setenv("OWN_VALUE", WORD)
+    run = 'printf "caf\\351 $OWN_VALUE" > "$CL_ARTIFACTS/$OWN_VALUE.txt"; exit 1'
+    project = empty.start({"docs": {"run": run, "env": ["OWN_VALUE"]}}, setup={"run": "echo $OWN_VALUE"})
+    project.note()
+    project.cl("prove", "note", expect=1)
+    project.cl("waive", "note", "docs", "--reason", WORD, "--yes")
+    kept = [path for top in (project.state, project.root / "receipts") for path in top.rglob("*") if path.is_file()]
+    assert [path for path in kept if WORD in path.name or WORD.encode() in path.read_bytes()] == []
+
+
+def test_a_declared_value_does_not_rename_a_test(empty, monkeypatch):
+    monkeypatch.setenv("MODE", "rounds")
+    project = empty.start({"unit": empty.unit_check | {"env": ["MODE"]}})
+    project.change()
+    project.cl("prove", "round")

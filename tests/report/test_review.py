@@ -99,3 +99,22 @@ def test_watch_follows_a_change_until_ctrl_c(quick):
     watch.sendintr()
     assert "proven" in watch.read()
     assert watch.wait() == 0
+
+
+def test_the_diff_masks_secrets_and_keeps_the_code_around_them(quick):
+    token, body = "ghp_" + "a1B2" * 9, "c3D4" * 16
+    quick.note(files={"docs/note.md": f"{token}\n-----BEGIN PRIVATE {'KEY'}-----\n{body}\nstill shown\n"})
+    text = text_of(quick, "note")
+    assert (token in text, body in text, "still shown" in text) == (False, False, True)
+
+
+def test_a_malformed_proof_is_left_out_and_named(quick):
+    quick.note()
+    quick.land("note")
+    path = next(quick.root.glob("openspec/changes/archive/*/proof.json"))
+    proof, place = json.loads(path.read_text()), "openspec/changes/archive/2020-01-01-other/proof.json"
+    for fault in ({"specs": None}, {"specs": {}}, {"claims": [{}]}):
+        quick.commit({place: json.dumps(proof | fault | {"change": "other"})})
+        quick.cl("spec", "trace")
+        quick.cl("report")
+        assert place in quick.cl("report", "other", expect=2).out
