@@ -11,7 +11,7 @@ def matching(selector: str, tests: Iterable[Result]) -> list[Result]:
     """A selector is a test's id, or whole parts of it: its file, its suite, its name with or without parameters."""
     selector = selector.removeprefix("./")
     fits = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", selector))).match if "*" in selector else selector.__eq__
-    hint = max(re.split(r"\*|::", selector), key=len)
+    hint = max(re.split(r"\*|::|\.", selector), key=len)
     return [test for test in tests if test.outcome != "unloaded" and hint in test.id and any(map(fits, _names(test)))]
 
 
@@ -35,3 +35,5 @@ def _names(test: Result) -> Iterator[str]:
         parts = [*scopes, name]
         yield from ("::".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end))
         yield f"{test.file}::{name}"
+        if test.suite:
+            yield f"{scopes[-1].rpartition('.')[2]}.{name}"  # as unittest spells it

@@ -3,7 +3,9 @@
 import pytest
 
 from changeloop.contract import manifests
+from changeloop.proof import selectors
 from changeloop.proof.comparisons import bodies, meddling, renames
+from changeloop.proof.results import Result
 
 from support import CLAIM, DELTA, FIX, NEW_TEST, OLD_TESTS, PRICES, PYTEST, ROUNDED, SCENARIO_CLAIM, write
 
@@ -335,3 +337,8 @@ def test_a_manifest_takes_only_the_runners_settings_from_another(path, template)
     assert manifests.test_settings(path, mixed) == manifests.test_settings(path, theirs)
     assert b"new-own" in mixed
     assert manifests.with_test_settings_of(path, ours, ours) == ours
+
+
+def test_a_selector_may_be_spelled_as_unittest_does():
+    tests = [Result("tests/test_it.py", suite, "test_lt", "pass") for suite in ("JobTests", "OtherJobTests")]
+    assert selectors.matching("JobTests.test_lt", tests) == tests[:1]

@@ -141,7 +141,7 @@ class _Trial:
         if {test.id for test in there} == ids:
             return OnBase("green", f"{there[0].id} {'passes' if there[0].outcome == 'pass' else 'is skipped'}")
         if any(test.outcome == "unloaded" and (test.file in own or "" in own) for test in receipt.tests):
-            return _absent(tests, "its test file does not load on the base")
+            return _absent(tests, "its test file does not load on the base, as is usual when it uses a new name")
         if own - set(self._swaps.test_files(own)):
             return _absent(tests, "its test lives in a source file, which the base lacks")
         return None
