@@ -7,6 +7,7 @@ from changeloop.errors import listing
 from changeloop.proof.bench import Bench
 from changeloop.proof.receipts import Receipt
 from changeloop.proof.subject import Subject
+from changeloop.store import ledger
 
 if TYPE_CHECKING:
     from changeloop.proof.checks import CheckVerdict
@@ -32,11 +33,21 @@ def call_for_reviews(bench: Bench, subject: Subject, proof: "Proof") -> "Proof":
             return check
         if ahead := list(_ahead(subject, proof, check)):
             return check if check.receipt else check._replace(note=f"it waits for {listing(ahead)}")
+        if not check.receipt and _was_refused(bench, check):
+            note = "a reviewer refused this very change, as the ledger records, though the receipt is gone"
+            return check._replace(
+                status="fail", why="its verdict stands until the change is edited", note=note, is_due=False
+            )
         about = check.job.about._replace(evidence=list(_evidence(proof)))
         bench.want(check.job._replace(about=about), check.why)
         return check
 
     return proof._replace(checks=[called(check) for check in proof.checks])
+
+
+def _was_refused(bench: Bench, review: "CheckVerdict") -> bool:
+    refusal = ("run", review.job.key.digest, "fail")
+    return any((e["event"], e.get("key"), e.get("status")) == refusal for e in ledger.entries(bench.project))
 
 
 def _ahead(subject: Subject, proof: "Proof", review: "CheckVerdict") -> Iterator[str]:

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 
 import pytest
 
@@ -105,3 +106,14 @@ def test_a_packet_is_never_cut_to_fit(reviewed):
         "inconclusive",
         0,
     )
+
+
+def test_a_refusal_outlives_its_receipt(reviewed):
+    project = reviewed(REFUSES)
+    project.note()
+    project.cl("prove", "note", expect=1)
+    shutil.rmtree(project.root / "receipts")
+    assert (project.cl("prove", "note", expect=1).check("it")["status"], project.runs("reviewer")) == ("fail", 1)
+    project.cl("report", "note")
+    project.cl("waive", "note", "it", "--reason", "It is clear enough.", "--yes")
+    project.cl("prove", "note")
