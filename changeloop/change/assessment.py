@@ -92,7 +92,7 @@ def assess(
             on_own_base=at_land.on_own_base,
             declared_elsewhere=at_land.declared_elsewhere,
         )
-    proof = verdict.NOTHING if problems else verdict.judge(bench, subject)
+    proof = verdict.NOTHING if problems or position.change.conflict else verdict.judge(bench, subject)
     findings = [*config_findings, *conduct.findings_of(project, position, config, risk), *proof.findings]
     findings += standing.orphans(project, subject.base.tree, contract, proof.declared_edits)
     findings += _of_declared_edits(position, proof)

@@ -29,6 +29,11 @@ def current_target(project: Project, named: str | None) -> tuple[str, Commit]:
         fix = "Switch to a branch with `git switch BRANCH`, or name one with `--target BRANCH`."
         raise Refusal("detached-head", "HEAD is detached, so there is no branch to land on.", fix)
     target = target.removeprefix("refs/heads/")
+    if named:  # an alias, such as master for main, stands for the branch behind it
+        target = (
+            project.git.attempt("symbolic-ref", "--quiet", refs.branch_ref(target)).text.removeprefix("refs/heads/")
+            or target
+        )
     if tip := refs.tip(project.git, refs.branch_ref(target)):
         return target, tip
     if target == checked_out:

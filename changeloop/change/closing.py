@@ -10,9 +10,11 @@ from changeloop.change import answer, opening, register, strands
 from changeloop.change.register import Change
 from changeloop.change.strands import Member
 from changeloop.errors import Refusal
-from changeloop.git import refs
+from changeloop.git import refs, trees
+from changeloop.git.merge import merge_trees
 from changeloop.sandbox import removal, snapshot
 from changeloop.store import files, ledger
+from changeloop.store import work as notes
 from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
@@ -66,6 +68,8 @@ def archive(project: Project, change: Change, landed: Json) -> Change:
 def why_it_stays(project: Project, change: Change) -> str | None:
     assert change.ending
     members, work = strands.members_of(project, change), change.ending["work"]
+    if stacked := [other.id for other in register.open_changes(project) if other.target == members[0].sandbox.branch]:
+        return f"{stacked[0]} lands on its branch"
     return next(
         filter(None, (removal.why_it_stays(m.project, m.sandbox, work[m.name]["snapshot"]) for m in members)), None
     )
@@ -91,7 +95,7 @@ def set_aside(project: Project, change: Change) -> None:
     """Make way for a sandbox on another commit. One that was kept goes to the trash, and its branch under a ref."""
     for member in strands.members_of(project, change):
         if tip := refs.tip(member.project.git, member.sandbox.ref):
-            member.project.pin(f"kept/{change.id}", tip.id)
+            _keep(member, tip.id, tip.tree)
         opening.clear_half_made(member.project, member.sandbox)
         member.project.drop_own_refs(member.sandbox.ref)
 
@@ -117,8 +121,8 @@ def _remove(project: Project, change: Change, member: Member) -> None:
     tip = refs.tip(member.project.git, member.sandbox.ref)
     if tip and tip.id != work["head"]:
         _keep(member, tip.id, work["snapshot"])
-    if trash := removal.remove(member.project, member.sandbox):
-        project.tell(f"Ignored files of the sandbox of {change.id} were moved to {trash}.")
+    if trash := removal.remove(member.project, member.sandbox, work["snapshot"]):
+        project.tell(f"What git did not hold of the sandbox of {change.id} was moved to {trash}.")
         work["trash"] = trash.name
         register.update(project, change.id, lambda now: now._replace(ending=change.ending))
     member.project.drop_own_refs(
@@ -126,31 +130,62 @@ def _remove(project: Project, change: Change, member: Member) -> None:
     )
 
 
+def keep_last_snapshot(member: Member) -> str | None:
+    """Put the last snapshot that was taken under the change's ref, before anything can replace it."""
+    git = member.project.git
+    tree = refs.resolve(git, f"refs/changeloop/{snapshot.pin_name(member.sandbox)}")
+    if tree:
+        _keep(member, _head_at_last_snapshot(member), tree)
+    return tree
+
+
 def _keep_latest(project: Project, change: Change) -> Json:
     work = {}
     for member in strands.members_of(project, change):
-        git, sandbox = member.project.git, member.sandbox
-        head = refs.tip(git, sandbox.ref) or strands.tip_of(member.project, member.branch)
-        if sandbox.path.exists():
-            snapshot.take(member.project, sandbox)
-        work[member.name] = {
-            "head": head.id,
-            "snapshot": refs.resolve(git, f"refs/changeloop/{snapshot.pin_name(sandbox)}") or head.tree,
-        }
-        _keep(member, **work[member.name])
+        tip = refs.tip(member.project.git, member.sandbox.ref)
+        if tip and member.sandbox.path.exists():
+            head, tree = tip.id, snapshot.take(member.project, member.sandbox).tree
+        else:
+            head, tree = _last_known(member, tip)
+        work[member.name] = {"head": head, "snapshot": tree}
+        _keep(member, head, tree)
     return work
 
 
-def _keep(member: Member, head: str, snapshot: str) -> None:
-    """Put a snapshot, and the commits below it, under a ref."""
-    name = member.sandbox.change
-    member.project.pin(
-        f"kept/{name}", refs.working_commit(member.project.git, snapshot, [head], f"Last snapshot of {name}")
+def _last_known(member: Member, tip: refs.Commit | None) -> tuple[str, str]:
+    """The last snapshot is an edit of the head that it was taken at. On another commit it would undo work."""
+    project = member.project
+    tree, seen = keep_last_snapshot(member), _head_at_last_snapshot(member)
+    then = refs.commit_at(project.git, seen) if seen else None
+    now = tip or then or strands.tip_of(project, member.branch)
+    if tree and then:
+        merged, conflicts = merge_trees(project.git, project.common, base=then.tree, target=now.tree, change=tree)
+        if not conflicts:
+            return now.id, merged
+    project.tell(
+        f"The last snapshot does not fit the branch. It is below refs/changeloop/kept/{member.sandbox.change}."
     )
+    return now.id, now.tree
+
+
+def _head_at_last_snapshot(member: Member) -> str | None:
+    head: str | None = notes.recall(member.project, member.sandbox.change, "head").get("id")
+    return head if head and trees.exists(member.project.git, head) else None
+
+
+def _keep(member: Member, head: str | None, snapshot: str) -> None:
+    """Put a snapshot and the commits below it under a ref, along with all that the ref held before."""
+    project, name = member.project, member.sandbox.change
+    parents = filter(None, (head, refs.resolve(project.git, f"refs/changeloop/kept/{name}")))
+    project.pin(f"kept/{name}", refs.working_commit(project.git, snapshot, list(parents), f"Last snapshot of {name}"))
 
 
 def _bring_back(trash: Path, sandbox: Path) -> None:
     if trash.is_dir():
         shutil.copytree(
-            trash, sandbox, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git-modules")
+            trash,
+            sandbox,
+            symlinks=True,
+            dirs_exist_ok=True,
+            ignore=shutil.ignore_patterns(removal.MODULES, removal.STAGED),
         )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from changeloop.change.position import Position
 from changeloop.change.risk import Risk
-from changeloop.contract import kinds, patterns, scripts
+from changeloop.contract import kinds, links, patterns, scripts
 from changeloop.errors import listing
 from changeloop.git import operations, trees
 from changeloop.git.discovery import git_folder
@@ -28,7 +28,11 @@ def findings_of(project: Project, position: Position, config: "Config", risk: Ri
     def from_the_diff() -> list[Finding]:
         from changeloop.change import spec_edits
 
-        return [*spec_edits.findings_of(project, position), *_worth_a_look(project, position, config)]
+        return [
+            *spec_edits.findings_of(project, position),
+            *_stray_links(project, position),
+            *_worth_a_look(project, position, config),
+        ]
 
     question = ("conduct", position.change.id, position.base.tree, position.tree, config)
     yield from (Finding(*row) for row in project.remember(question, from_the_diff))
@@ -70,6 +74,17 @@ def _demands_of_the_tier(position: Position, config: "Config", risk: Risk) -> It
                 yield Finding(
                     "tests-needed", claim.id, message, fix, place=contract.claims_file, basis=records.digest(claim)
                 )
+
+
+def _stray_links(project: Project, position: Position) -> Iterator[Finding]:
+    """What such a link shows during the proof is not what lands."""
+    added = {path: new for path in position.work if (new := position.diff[path].new)}
+    for path, target in links.targets_of(project, added).items():
+        if links.leaves_the_tree(target) or f"{target}/".startswith(f"{kinds.contract_folder(position.change.id)}/"):
+            fix = "Put the file itself there, or a relative link to one that lands in its place."
+            yield Finding(
+                "link-escapes", path, f"{path} is a link to {target}, which does not land.", fix, True, path, target
+            )
 
 
 def _worth_a_look(project: Project, position: Position, config: "Config") -> Iterator[Finding]:

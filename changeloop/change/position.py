@@ -14,7 +14,7 @@ from changeloop.git import trees
 from changeloop.git.refs import Commit
 from changeloop.proof.subject import diff_between
 from changeloop.sandbox.worktree import Sandbox
-from changeloop.store import records
+from changeloop.store import records, work
 from changeloop.store.project import Project
 
 if TYPE_CHECKING:
@@ -58,6 +58,9 @@ def identity_of(change: Change, diff: dict[str, trees.Difference], contract: Con
 
 def position_of(project: Project, change: Change) -> Position:
     every = [strands.strand_of(member) for member in strands.members_of(project, change)]
+    for member, head, *_ in every:
+        if work.recall(member.project, change.id, "head") != {"id": head.id}:  # for bringing a deleted sandbox back
+            work.note(member.project, change.id, "head", {"id": head.id})
     lead, members = every[0], [strand.member for strand in every]
     target, base = (
         Commit(commits[0].id, strands.grafted(members, (commit.tree for commit in commits)))

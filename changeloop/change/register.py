@@ -43,8 +43,12 @@ def find(project: Project, change_id: str) -> Change | None:
     record = records.read(_file(project, change_id)) if is_id(change_id) else None
     if record is None:
         return None
-    if not record.keys() >= set(Change._fields) - Change._field_defaults.keys():
-        raise Damaged(_file(project, change_id), "parts of it are missing")
+    texts = (record.get(name) for name in Change._fields if name not in Change._field_defaults)
+    decisions = record.get("decisions")
+    parts = [record.get(name) or {} for name in ("adopted", "linked", "conflict", "delivery", "ending")]
+    parts += decisions if isinstance(decisions, list) else [None]
+    if not all(isinstance(text, str) for text in texts) or not all(isinstance(part, dict) for part in parts):
+        raise Damaged(_file(project, change_id), "parts of it are missing or malformed")
     return Change(**{name: record[name] for name in Change._fields if name in record})
 
 
@@ -130,7 +134,12 @@ def sandbox_of(project: Project, change: Change) -> Sandbox:
 
 def _listed(project: Project, folder: str) -> list[Change]:
     names = os.listdir(project.state / folder) if (project.state / folder).is_dir() else []
-    changes = (find(project, name.removesuffix(".json")) for name in names)
+    changes = []
+    for name in names:
+        try:
+            changes.append(find(project, name.removesuffix(".json")))
+        except Damaged as damage:
+            project.tell(f"{damage.message} {damage.fix}")
     return sorted(filter(None, changes), key=lambda change: (change.created, change.id))
 
 

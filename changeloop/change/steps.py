@@ -1,5 +1,6 @@
 """The next step from any stop: whose it is, why, and the exact command."""
 
+import re
 from collections.abc import Sequence
 from shlex import quote
 
@@ -13,6 +14,13 @@ def step(owner: str, why: str, command: str, others: Sequence[tuple[str, str]] =
     """`first` tells what the command does, and `others` are the further options of a person's choice."""
     options = [{"label": label, "command": option} for label, option in ((first, command), *others)]
     return {"owner": owner, "why": why, "command": command} | ({"options": options} if owner == "human" else {})
+
+
+def from_fix(fix: str) -> Json | None:
+    """The step that a refusal's fix names, if it names a command."""
+    command = re.search(r"`((?:cl|git) [^`]+)`", fix)
+    is_agents = command and command[1].startswith(("cl change", "cl prove", "cl status"))
+    return step("agent" if is_agents else "human", fix, command[1], first="Do that") if command else None
 
 
 def finish_landing() -> Json:

@@ -18,6 +18,7 @@ from changeloop.store.records import Json
 Function = TypeVar("Function", bound=Callable[..., Json])
 
 EVERY_DAY, A_CHANGE, LOOKING, AGENTS, TEAMS = "Every day", "A change", "Looking", "Agents", "Teams"
+_ABOUT_A_CHANGE = ("new", "status", "prove", "accept", "approve", "reject", "land", "deliver", "sync")
 _FIRST = ("init", "change", "status", "prove", "accept", "land", "approve", "reject", "waive", "spec")
 
 
@@ -76,6 +77,10 @@ def command(parent: typer.Typer, name: str, view: View, panel: str | None = None
         def call(context: typer.Context, as_json: bool, **options: Any) -> int:
             run: Invocation = context.obj
             run.as_json = as_json or context.find_root().params["as_json"]
+            if name in _ABOUT_A_CHANGE:
+                run.about(
+                    options.get("change_id") or options.get("undo") or next(iter(options.get("change_ids") or ()), None)
+                )
             return run.respond(lambda: function(run, **options), view)
 
         _, *own = inspect.signature(function).parameters.values()

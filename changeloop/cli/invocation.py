@@ -27,6 +27,8 @@ class Invocation:
         self._start = start
         self.as_json = as_json
         self.progress = TerminalProgress()
+        self.is_about_a_change = False
+        self.change_id: str | None = None
         self.resources = ExitStack()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -56,11 +58,27 @@ class Invocation:
         except (Exception, KeyboardInterrupt) as error:
             failure = _as_refusal(error)
             answer = failure.answer
+            if self.as_json and self.is_about_a_change and not answer.keys() & {"change", "changes"}:
+                answer = self._about_the_change(failure)
         try:
             self._tell(answer, failure, view)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return failure.exit_code if failure else 0
+
+    def _about_the_change(self, failure: Refusal) -> Json:
+        """A refusal keeps the shape of the answer, with the change's state where that can be had."""
+        from changeloop.change import register, status, steps
+
+        known: Json = {"change": self.change_id, "state": None, "risk": None, "sandbox": None}
+        known |= {"checks": [], "claims": [], "findings": []}
+        with suppress(Refusal, OSError):
+            if "project" in self.__dict__ and not isinstance(failure, _Bug | _Interrupted):
+                known = status.status_of(self.project, register.load(self.project, self.change_id), tolerant=True)
+        return known | {"next": steps.from_fix(failure.fix)} | failure.answer
+
+    def about(self, change_id: str | None) -> None:
+        self.is_about_a_change, self.change_id = True, change_id
 
     def _tell(self, answer: Json, failure: Refusal | None, view: View) -> None:
         notes = self._notes(answer)

@@ -8,6 +8,7 @@ import typer
 
 from changeloop.change import proving, register
 from changeloop.change import status as states
+from changeloop.change.decisions import unsigned
 from changeloop.cli import decisions, person, text, views
 from changeloop.cli.commands import EVERY_DAY, ChangeId, DryRun, Jobs, Yes, command, open_ids, root
 from changeloop.cli.invocation import Invocation, problem_lines
@@ -35,7 +36,7 @@ def _initialised(answer: Json) -> Iterator[str]:
     rows += (
         [verb, listing(answer[key], 6)]
         for verb, key in (("wrote", "written"), ("kept", "kept"), ("committed", "committed"))
-        if answer[key]
+        if answer[key] and not (key == "written" and answer["committed"])
     )
     rows += (["unsure", sentence] for sentence in answer["unknown"])
     return text.table(rows)
@@ -123,18 +124,17 @@ def land(
     from changeloop.land import landing
     from changeloop.land import undo as undoing
 
-    if (
-        sum(map(bool, (every, resume, abort, undo))) > 1
-        or (change_ids and (every or undo))
-        or (dry_run and (resume or abort))
-    ):
+    undoes = undo is not None
+    if sum((every, resume, abort, undoes)) > 1 or (change_ids and (every or undoes)) or (dry_run and (resume or abort)):
         raise Invalid(
             "usage", "These options do not go together.", "Give ids, or one of --all, --resume, --abort and --undo."
         )
     project = run.project
     bench = Bench(project, jobs=jobs, elsewhere=_cluster(run, on))
-    if undo:
-        return undoing.undo(bench, undo, message=message, dry_run=dry_run)
+    if undo is not None:
+        return undoing.undo(
+            bench, undo, lambda level: _consent_to_undo(run, undo, level, yes=yes), message=message, dry_run=dry_run
+        )
     if resume or abort:
         return _together(landing.resume(project) if resume else landing.abort(project), as_list=False)
     names = landing.accepted(project) if every else change_ids or [register.load(project, None).id]
@@ -147,6 +147,15 @@ def land(
             if states.status(project, name)["state"] == "proven":
                 decisions.offer_acceptance(run, name, yes=yes)
     return _together(landing.land(bench, names, message=message, dry_run=dry_run), as_list=every)
+
+
+def _consent_to_undo(run: Invocation, change_id: str, level: str, *, yes: bool) -> None:
+    """Asking for an undo is the consent, where `--yes` would do and no agent host is in sight."""
+    if level != "none":
+        is_plain = level == "unattended" and not person.is_at_terminal()
+        who = person.present(run, f"cl land --undo {change_id}", yes=yes or is_plain, least=unsigned(level))
+        if level != "unattended":
+            person.confirm(who, f"Take {change_id} back?", list)
 
 
 def _together(results: dict[str, Json | Refusal], *, as_list: bool) -> Json:

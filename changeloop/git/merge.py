@@ -8,6 +8,8 @@ from typing import NamedTuple
 from changeloop.git import refs, trees
 from changeloop.git.process import Git, GitError
 
+_MOST_RELABELLED = 200
+
 
 class Merge(NamedTuple):
     tree: str  # with conflict markers, where there are conflicts
@@ -34,4 +36,17 @@ def merge_trees(git: Git, common: Path, *, base: str, target: str, change: str) 
     if done.code not in (0, 1) or len(tree) != len(base):
         raise GitError("merge-tree", done.err)
     conflicts = list(dict.fromkeys(filter(None, paths)))
+    if conflicts:
+        tree = _with_named_sides(git, tree, conflicts, dict(zip(sides, ("this change", "target"), strict=True)))
     return Merge(tree, conflicts or (["(a renamed folder)"] if done.code else []))
+
+
+def _with_named_sides(git: Git, tree: str, conflicts: list[str], names: dict[str, str]) -> str:
+    """Git labels the markers with our working commits, which tell nobody anything."""
+    entries = trees.listing(git, tree, conflicts[:_MOST_RELABELLED])
+    edits = {}
+    for path, content in trees.read(git, entries).items():
+        for commit, name in names.items():
+            content = content.replace(commit.encode(), name.encode())
+        edits[path] = trees.store(git, content)._replace(mode=entries[path].mode)
+    return trees.edited(git, tree, edits)

@@ -10,6 +10,7 @@ from changeloop.git.process import Git, GitError, nul_joined
 
 FILE_MODE = "100644"
 FOLDER_MODE = "040000"
+LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 
 

@@ -41,6 +41,7 @@ def build(project: Project, position: Position, onto: str, archive: str | None =
     if problems := [*problems, *merged.errors, *merged.conflicts]:
         raise conflict(position, problems)
     edits: dict[str, trees.Entry | bytes | None] = dict.fromkeys(contract)
+    edits |= dict.fromkeys(_landed_contracts(project, position, onto))
     edits |= {archive + path.removeprefix(folder): entry for path, entry in contract.items()}
     edits |= {f"{kinds.SPECS}/{path}": content for path, content in merged.specs.items()}
     own_paths = position.work if tree == position.tree else list(trees.differences(git, onto, tree))
@@ -59,6 +60,15 @@ def conflict(position: Position, problems: Sequence[Problem]) -> Refusal:
     message = f"{change.id} conflicts with {change.target} in {places}. Nothing has moved."
     fix = f"Run `cl change sync {change.id}`, and resolve the conflicts in the sandbox."
     return Refusal("conflict", message, fix, [problem._replace(fix="") for problem in problems])
+
+
+def _landed_contracts(project: Project, position: Position, onto: str) -> list[str]:
+    """A change that began on another's branch holds that one's contract, which is in the archive by now."""
+    others = {path: path.split("/")[2] for path in position.work if path.startswith(f"{kinds.CHANGES}/")}
+    archived = (
+        {name[len("YYYY-MM-DD-") :] for name in trees.children(project.git, onto, kinds.ARCHIVE)} if others else ()
+    )
+    return [path for path, name in others.items() if name in archived]
 
 
 def _faults_of_config(project: Project, tree: str) -> list[Problem]:

@@ -15,6 +15,7 @@ from changeloop.store import ledger
 from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.trash import trash_root
 
 
 def land(
@@ -34,7 +35,7 @@ def resume(project: Project) -> dict[str, Json | Refusal]:
         plan = opened[0]
         if _finish(project) or "undone" in plan.sequel:
             return {name: status.status(project, name) for name in plan.changes}
-        return _land(project, plan.changes, Queue(Bench(project), message=None, dry_run=False))
+        return _land(project, plan.changes, Queue(Bench(project), message=plan.sequel.get("message"), dry_run=False))
 
 
 def abort(project: Project) -> dict[str, Json | Refusal]:
@@ -49,7 +50,11 @@ def abort(project: Project) -> dict[str, Json | Refusal]:
             )
             sequel.finish(project, plan)
         else:
-            project.tell("The Land was aborted, and everything is as it was.")
+            project.tell("The Land was aborted.")
+            if set(plan.paths).intersection(plan.sequel.get("given_up", ())):
+                project.tell(
+                    f"Edits to an adopted contract that are gone from your checkout are in {trash_root(project)}."
+                )
             ledger.append(project, "abort", plan.changes[0], changes=plan.changes)
         return {name: status.status(project, name) for name in plan.changes}
 

@@ -118,7 +118,12 @@ class Queue:
             return
         made = commits.make(project, batch, self.message)
         landed = [commits.landed(proven, its[""]) for proven, its in zip(batch, made, strict=True)]
-        facts = {"landed": landed, "given_up": given_up, "notes": _advice_for_the_checkout(first, diff)}
+        facts = {
+            "landed": landed,
+            "message": self.message,
+            "given_up": given_up,
+            "notes": _advice_for_the_checkout(first, diff),
+        }
         plan = _plan(first, {name: commit for its in made for name, commit in its.items()}, changes, facts)
         together.start(project, plan)
         sequel.finish(project, plan)
@@ -185,5 +190,8 @@ def _failure(proven: Proven) -> Refusal:
     if position.is_behind:
         why = f"It does not hold on top of {position.change.target} as that is now. Bring that in, and mend it."
         described["next"] = steps.step("agent", why, f"cl change sync {position.change.id}")
+    elif described["next"]["owner"] == "agent":
+        why = "It fails as it would land, with the specs merged and the contract archived. Mend that, and prove it."
+        described["next"] = steps.step("agent", why, f"cl prove {position.change.id}")
     message = f"The tree that {position.change.id} would land is not proven. Nothing has moved."
     return Refusal("candidate-fails", message, f"Run `{described['next']['command']}`.").showing(described)

@@ -18,10 +18,12 @@ from changeloop.land import candidate, publish
 from changeloop.land.index_lock import IndexLock
 from changeloop.openspec.rebase import rebase
 from changeloop.proof.subject import diff_between
+from changeloop.sandbox import removal
 from changeloop.store import ledger
 from changeloop.store.journal import Journal
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.trash import Trash
 
 _MARKER = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 
@@ -38,7 +40,7 @@ def sync(project: Project, change_id: str | None) -> Json:
     described = opening.answer_when_ready(project, change)
     if change.conflict:
         message = f"{name} conflicts with {change.target} in {listing(change.conflict['files'], 20)}."
-        fix = f"Resolve the conflicts in the sandbox, then run `cl change sync {name}` again."
+        fix = f"Resolve the conflicts that are marked in those files, then run `cl change sync {name}` again."
         raise Refusal("conflict", message, fix, [Problem(*row) for row in change.conflict["problems"]]).showing(
             described
         )
@@ -97,6 +99,10 @@ def _commit_snapshot(strand: Strand, change: Change) -> str:
         else:
             parents, message = [head.id], f"Save the work on {change.id}\n"
         commit = refs.commit(project.git, strand.tree, parents, message)
+    trash = Trash(project, change.id)
+    removal.keep_staged(sandbox, strand.tree, trash)
+    if trash.used:
+        project.tell(f"Staged versions of files that were edited again are in {trash.folder}.")
     lock = IndexLock(sandbox.path)
     lock.take()
     try:

@@ -1,7 +1,11 @@
 """`cl land --undo`: a new, proven commit that takes a landed change back, and opens it again."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from changeloop.change import answer, opening, register, strands
 from changeloop.change.register import Change
+from changeloop.change.risk import Risk, risk_of
 from changeloop.contract import kinds
 from changeloop.contract.config import config_of_target
 from changeloop.errors import Problem, Refusal, listing
@@ -18,8 +22,14 @@ from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
 
-def undo(bench: Bench, change_id: str, *, message: str | None = None, dry_run: bool = False) -> Json:
+
+def undo(
+    bench: Bench, change_id: str, consent: Callable[[str], None], *, message: str | None = None, dry_run: bool = False
+) -> Json:
+    """`consent` gets the level of acceptance that the risk of the undo asks for, and refuses if nobody gives it."""
     project = bench.project
     was_cut_short = change_id in being_landed(project)
     with landing.turn(project, () if dry_run else [change_id]):
@@ -40,6 +50,8 @@ def undo(bench: Bench, change_id: str, *, message: str | None = None, dry_run: b
             raise Refusal("candidate-fails", message, fix).showing(proven)
         if dry_run:
             return proven | {"dry_run": True, "paths": list(diff_between(project, tip.tree, tree))}
+        policy = config_of_target(project, change.target, tip.tree)
+        consent(getattr(policy.acceptance, _risk(project, policy, tip.tree, tree).tier))
         commit = _publish(project, change, tip, tree, message)
     project.tell(f"{change.target} is at {commit[:10]}, without {change.id}.")
     reopened = opening.answer_when_ready(project, register.load(project, change_id))
@@ -67,8 +79,13 @@ def run_checks(bench: Bench, target: str, tip: Commit, tree: str, change_id: str
     config = config_of_target(project, target, tree)
     base, tree = (strands.with_linked_targets(project, config, each) for each in (tip.tree, tree))
     subject = subject_of_tree(project, config, tip._replace(tree=base), tree, change_id)
+    subject = subject._replace(tier_checks=_risk(project, config, base, tree).checks)
     verdicts = bench.settle(lambda: checks.judge_checks(bench, subject))
     return [answer.of_check(bench, verdict, str(project.home)) for verdict in verdicts.values()]
+
+
+def _risk(project: Project, policy: "Config", old: str, new: str) -> Risk:
+    return risk_of(project, policy, "low", list(diff_between(project, old, new)))
 
 
 def _landed(project: Project, change: Change) -> tuple[Commit, Json]:

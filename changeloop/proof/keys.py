@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from changeloop.contract import kinds, patterns, scripts
+from changeloop.contract import kinds, links, patterns, scripts
 from changeloop.contract.record import as_data
 from changeloop.errors import listing
 from changeloop.git import trees
@@ -46,6 +46,7 @@ def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: P
         ),
         "inputs": inputs,
         "runner": kinds.runs_tests(check) and patterns.digest_matches(project, tree, _RUNNER_INPUTS)[0],
+        "links and attributes": reads_tree and links.digest_beyond(project, tree, kinds.inputs_of(check)),
         "scripts": _scripts_in(project, tree, check) if check.inputs else "",
         "files": list(files),
         "env": {name: records.digest(os.environ[name]) for name in (*check.env, *ALWAYS_KEYED) if name in os.environ},
@@ -94,7 +95,10 @@ def why_different(project: Project, config: "Config", name: str, old: Json, tree
 
     was, now = old["parts"], key.parts
     causes = project.remember(("changed inputs", old["tree"], tree, name, config), changed_files)[:]
-    if not causes and any(was.get(part) != now.get(part) for part in ("inputs", "runner", "scripts", "setup inputs")):
+    if not causes and any(
+        was.get(part) != now.get(part)
+        for part in ("inputs", "runner", "scripts", "links and attributes", "setup inputs")
+    ):
         causes.append("its inputs")
     if not causes and was.get("change") != now.get("change"):
         causes.append("the diff or the contract")

@@ -16,6 +16,9 @@ from changeloop.store.project import Project
 from changeloop.store.trash import Trash
 
 _LARGE_INDEX_BYTES = 400_000  # about 5,000 files
+STAGED = ".git-staged"
+MODULES = ".git-modules"
+
 _CACHES = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".DS_Store")
 
 
@@ -38,23 +41,37 @@ def why_it_stays(project: Project, sandbox: Sandbox, saved_tree: str) -> str | N
     return "a shell or another program stands in it" if _is_stood_in(sandbox.path) else None
 
 
-def remove(project: Project, sandbox: Sandbox) -> Path | None:
+def remove(project: Project, sandbox: Sandbox, saved_tree: str) -> Path | None:
     """Safe to run again after a kill. Gives the trash folder, if anything went there."""
     trash = Trash(project, sandbox.change)
     doomed = sandbox.path.with_name(f"_removing-{sandbox.change}")
     files.delete(doomed)
     if sandbox.path.exists():
+        keep_staged(sandbox, saved_tree, trash)
         for path in _irreplaceable(project, sandbox):
             trash.take(sandbox.path / path, path)
         sandbox.path.rename(doomed)
     folder = worktrees.registration(project.common, sandbox.path)
     if folder and (folder / "modules").is_dir():
-        trash.take(folder / "modules", ".git-modules")
+        trash.take(folder / "modules", MODULES)
     is_large = folder and (folder / "index").is_file() and (folder / "index").stat().st_size > _LARGE_INDEX_BYTES
     checkout.unregister(project, sandbox.path)
     (_delete_in_the_background if is_large else files.delete)(doomed)
     files.delete(work.folder(project, sandbox.change))
     return trash.folder if trash.used else None
+
+
+def keep_staged(sandbox: Sandbox, saved_tree: str, trash: Trash) -> None:
+    """A version of a file that was staged and then edited again is in no commit and in no snapshot."""
+    calls = [
+        sandbox.git.start("diff-index", "--cached", "-z", "--name-only", tree, "--") for tree in ("HEAD", saved_tree)
+    ]
+    if paths := set(calls[0].fields()).intersection(calls[1].fields()):
+        staged = index.entries(sandbox.git)
+        for path, content in trees.read(
+            sandbox.git, {path: staged[path].entry for path in paths if path in staged}
+        ).items():
+            trash.keep(content, f"{STAGED}/{path}")
 
 
 def _delete_in_the_background(doomed: Path) -> None:
@@ -69,6 +86,9 @@ def _irreplaceable(project: Project, sandbox: Sandbox) -> list[str]:
     ours = setup.put_there(project, sandbox)
     ignored = index.ignored(sandbox.git)
     for path in submodules.checked_out(sandbox):
+        if trees.is_plain_folder(sandbox.path / path / ".git"):  # its history is nowhere else
+            ignored.append(path)
+            continue
         ignored += (f"{path}/{inner}" for inner in index.ignored(Git(sandbox.path / path)))
     disposable = set(patterns.select(_CACHES, ignored))
     disposable.update(path for path in ours["made"] if _is_rebuildable(sandbox.path / path))

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 PREFIX = "_scratch"
 
+_MARKS = ("pyvenv.cfg", "conda-meta", ".git")
+_MOST_FILES_NOTED = 5000
+
 
 def pool_size(config: "Config", asked: int | None = None) -> int:
     return config.jobs or max(asked or 0, min(8, max(2, os.cpu_count() or 1)))
@@ -68,6 +71,8 @@ class Scratch:
         brought = copies.bring(self.project, list(copies.digests(self.project, self.config)), self.path)
         if not is_set_up:
             self._note(tree=tree)
+            if self.config.setup.run:
+                self.project.progress.note("Setting a scratch up.")
             if failure := setup.run(self.config, self.path, log):
                 return failure
             if rewritten := self.rewritten(tree):
@@ -75,7 +80,7 @@ class Scratch:
                     f"Setup rewrote {', '.join(rewritten[:3])}. The check gets them as they were."
                 )
                 checkout.fill(self.path, tree)
-            made = [path for path in index.untracked(self.git) if not _is_bytecode(path) and path not in brought]
+            made = [path for top in index.untracked(self.git) for path in self._files_in(top) if path not in brought]
             log.write_bytes(b"")
         # A copy of the project that setup installed goes stale with any edit, whatever setup's inputs say.
         installed = tree if editable.holds_installed_copy(self.path) else None
@@ -104,7 +109,7 @@ class Scratch:
                 worktrees.update_submodules(self.path, "--force")
                 if not made:
                     worktrees.command(self.git, "submodule", "foreach", "--recursive", "git clean -ffdxq")
-            self._sweep(index.untracked(self.git), set(made))
+            self._sweep(index.untracked(self.git), set(made), self._on_the_way(made))
         except GitError:
             return False
         return True
@@ -115,25 +120,35 @@ class Scratch:
         changed = trees.differences(self.project.git, self.noted["tree"], tree) if tree != self.noted["tree"] else {}
         return flagged or any(path.rpartition("/")[2] == ".gitattributes" for path in changed)
 
-    def _sweep(self, untracked: Iterable[str], made: set[str]) -> None:
-        keep = self.config.setup.keep
-        listed = [
-            path for path in untracked if not made.intersection([path, *(f"{up}/" for up in trees.parents_of(path))])
-        ]
-        kept = set(patterns.select(keep, listed))
-        on_the_way = [*made, *(f"{patterns.root_of(pattern)}/" for pattern in keep)]
-        for path in listed:
-            place = self.path / path
-            if path in kept:
-                continue
-            if path.endswith("/") and any(wanted.startswith(path) for wanted in on_the_way):
-                self._sweep((path + child.name + "/" * trees.is_plain_folder(child) for child in place.iterdir()), made)
+    def _files_in(self, path: str) -> list[str]:
+        """What setup made at a path. Only an environment counts whole, since checks write into other folders."""
+        if _is_bytecode(path):
+            return []
+        place = self.path / path
+        if not path.endswith("/") or place.name == "node_modules" or any((place / mark).exists() for mark in _MARKS):
+            return [path]
+        inside = [inner for child in _children(self.path, path) for inner in self._files_in(child)]
+        return [f"{path}.", *inside] if len(inside) < _MOST_FILES_NOTED else [path]
+
+    def _on_the_way(self, made: list[str]) -> set[str]:
+        wanted = [*made, *(f"{patterns.root_of(pattern)}/" for pattern in self.config.setup.keep)]
+        return {f"{folder}/" for path in wanted for folder in trees.parents_of(path)}
+
+    def _sweep(self, untracked: Iterable[str], made: set[str], on_the_way: set[str]) -> None:
+        listed = [path for path in untracked if made.isdisjoint([path, *(f"{up}/" for up in trees.parents_of(path))])]
+        for path in set(listed).difference(patterns.select(self.config.setup.keep, listed)):
+            if path in on_the_way:
+                self._sweep(_children(self.path, path), made, on_the_way)
             else:
-                files.delete(place)
+                files.delete(self.path / path)
 
     def _note(self, **facts: object) -> None:
         self.noted = facts
         work.note(self.project, self.name, "scratch", facts)
+
+
+def _children(root: Path, folder: str) -> list[str]:
+    return [folder + child.name + "/" * trees.is_plain_folder(child) for child in (root / folder).iterdir()]
 
 
 def _is_bytecode(path: str) -> bool:

@@ -6,29 +6,28 @@ from changeloop.git import index, trees
 from changeloop.git.process import Git
 from changeloop.sandbox.worktree import Sandbox
 
+_OWN_REPOSITORY = ("is a git repository of its own", "Delete its `.git`, ignore it, or add it as a submodule.")
+
 
 def stranded(
     sandbox: Sandbox, nested: list[str], diff: Mapping[str, trees.Difference]
 ) -> Iterator[tuple[str, str, str]]:
     """Each such place, what is wrong there, and the fix."""
     for path in nested:
-        yield path, "is a git repository of its own", "Delete its `.git`, ignore it, or add it as a submodule."
-    for path in checked_out(sandbox):
-        if index.is_dirty(Git(sandbox.path / path), "."):
-            yield (
-                path,
-                "has changes that are not committed",
-                "Commit and push them in the submodule, or take them back.",
-            )
-    for path, (_, new) in diff.items():
-        is_checked_out = new and new.mode == trees.SUBMODULE_MODE and (sandbox.path / path / ".git").exists()
-        if new and is_checked_out and not _is_published(Git(sandbox.path / path), new.id):
-            yield path, f"is at {new.id[:10]}, which no remote of it has", "Push that commit from the submodule."
+        yield path, *_OWN_REPOSITORY
+    links = {path: new for path, (_, new) in diff.items() if new and new.mode == trees.SUBMODULE_MODE}
+    is_declared = (sandbox.path / ".gitmodules").is_file()
+    for path in checked_out(sandbox) if links or is_declared else ():
+        git = Git(sandbox.path / path)
+        if not is_declared:
+            yield path, *_OWN_REPOSITORY
+        elif index.is_dirty(git, "."):
+            yield path, "has changes that are not committed", "Commit and push them there, or take them back."
+        elif path in links and not _is_published(git, links[path].id):
+            yield path, f"is at {links[path].id[:10]}, which no remote of it has", "Push that commit from there."
 
 
 def checked_out(sandbox: Sandbox) -> list[str]:
-    if not (sandbox.path / ".gitmodules").is_file():
-        return []
     return [path for path in index.entries(sandbox.git).submodules() if (sandbox.path / path / ".git").exists()]
 
 

@@ -94,9 +94,9 @@ def _head_file(project: Project) -> Path:
 
 
 def _noted_head(project: Project) -> Head:
-    with suppress(Damaged, KeyError):
+    with suppress(Damaged, KeyError, TypeError, ValueError):
         if noted := records.read(_head_file(project)):
-            return Head(noted["number"], noted["hash"])
+            return Head(int(noted["number"]), str(noted["hash"]))
     return START
 
 

@@ -40,6 +40,9 @@ def init(project: Project, *, commit: bool) -> Json:
     ours = sorted(
         {*new, kinds.CONFIG_FILE, *(path for path in (".gitignore", *_OPENSPEC) if _is_from_init(root, path))}
     )
+    if commit and ".gitignore" in ours and not _is_from_init(root, ".gitignore") and _has_edits(git, ".gitignore"):
+        ours.remove(".gitignore")
+        project.tell("Commit .gitignore yourself: it holds edits of yours, beside the lines that the sandboxes need.")
     before = {path: (root / path).read_bytes() if (root / path).exists() else None for path in new}
     try:
         for path, content in new.items():
@@ -102,6 +105,10 @@ def _is_from_init(root: Path, path: str) -> bool:
     """Whether an earlier `cl init`, without `--commit`, wrote it."""
     content = (root / path).read_bytes() if (root / path).is_file() else None
     return content is not None and (_HEADING in content or content == _OPENSPEC.get(path))
+
+
+def _has_edits(git: Git, path: str) -> bool:
+    return bool(git.fields("ls-files", "-z", "--", path)) and index.is_dirty(git, path)
 
 
 def _commit(git: Git, paths: list[str]) -> list[str]:

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from changeloop.change import closing, register
+from changeloop.change import closing, register, strands
+from changeloop.change.branches import current_target
 from changeloop.change.position import position_of
 from changeloop.change.register import Change
+from changeloop.contract.config import config_of_target, sandboxes_folder
 from changeloop.errors import Refusal, listing
 from changeloop.git import refs, worktrees
 from changeloop.git.discovery import git_folder
 from changeloop.land.index_lock import IndexLock
 from changeloop.sandbox import checkout
-from changeloop.sandbox.worktree import Sandbox
-from changeloop.store import files, ledger, locks
+from changeloop.sandbox.worktree import Sandbox, own_git_folder
+from changeloop.store import files, ledger, locks, records
 from changeloop.store.journal import Journal
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged
@@ -62,8 +64,8 @@ def _changes(project: Project) -> Iterator[Diagnosis]:
         try:
             change = register.find(project, path.stem)
         except Damaged as damage:
-            fix = f"`cl doctor --fix` moves it to the trash. The sandbox and the branch change/{path.stem} stay."
-            yield Diagnosis("record-damaged", damage.message, fix, repair=partial(_discard, project, path))
+            fix = "`cl doctor --fix` moves it to the trash, and makes a new one from the sandbox."
+            yield Diagnosis("record-damaged", damage.message, fix, repair=partial(_record_anew, project, path))
             continue
         if change:
             yield from (_open if change.phase in ("opening", "open") else _closed)(project, change)
@@ -75,7 +77,7 @@ def _open(project: Project, change: Change) -> Iterator[Diagnosis]:
     except Refusal as refusal:
         repairs: dict[str, Callable[[], object]] = {
             "sandbox-missing": partial(closing.restore, project, change.id),
-            "sandbox-unlinked": partial(_relink, project, register.sandbox_of(project, change)),
+            "sandbox-unlinked": partial(_relink_all, project, change),
         }
         yield Diagnosis(refusal.code, refusal.message, refusal.fix, repair=repairs.get(refusal.code))
 
@@ -84,13 +86,35 @@ def _closed(project: Project, change: Change) -> Iterator[Diagnosis]:
     sandbox = register.sandbox_of(project, change)
     remains = sandbox.path.exists() or sandbox.path.with_name(f"_removing-{change.id}").exists()
     if remains and change.ending:
-        message = f"{change.id} is {change.phase}, and its sandbox {sandbox.path} is still there"
+        message = f"The {change.phase} change {change.id} left its sandbox {sandbox.path} behind"
         if reason := closing.why_it_stays(project, change):
             fix = "Take what you need, then run `git worktree remove` on it."
             yield Diagnosis("sandbox-kept", f"{message}, since {reason}.", fix, "warning")
         else:
             repair = partial(closing.clear_away, project, change)
             yield Diagnosis("sandbox-kept", f"{message}.", "`cl doctor --fix` removes it.", "warning", repair)
+
+
+def _relink_all(project: Project, change: Change) -> None:
+    for member in strands.members_of(project, change):
+        if member.sandbox.path.is_dir() and not own_git_folder(member.project, member.sandbox.path):
+            closing.keep_last_snapshot(member)
+            _relink(member.project, member.sandbox)
+    project.tell(f"If files are missing there, the last snapshot is at refs/changeloop/kept/{change.id}.")
+
+
+def _record_anew(project: Project, path: Path) -> None:
+    _discard(project, path)
+    target, tip = current_target(project, None)
+    config = config_of_target(project, target, tip.tree)
+    sandbox = sandboxes_folder(project, config) / path.stem
+    if own_git_folder(project, sandbox):
+        places = (str(sandbox), os.path.relpath(sandbox, project.home))
+        register.save(
+            project,
+            Change(path.stem, target, "", records.now(), "open", *places, linked=strands.links_of(project, config)),
+        )
+        project.tell(f"{path.stem} is open again, to land on {target}. Its decisions must be made anew.")
 
 
 def _relink(project: Project, sandbox: Sandbox) -> None:

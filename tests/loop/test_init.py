@@ -50,3 +50,9 @@ def test_a_commit_that_fails_leaves_nothing_behind(empty):
     project.cl("init", "--commit", expect=1)
     assert project.git("status", "--porcelain", "--ignored") == ""
     assert not (project.root / "openspec").exists()
+
+
+def test_the_users_own_edits_to_the_ignore_file_are_not_committed(empty):
+    project = repository(empty, MAKE | {".gitignore": "*.o\n"})
+    write(project.root, {".gitignore": "*.o\nplans/\n"})
+    assert ".gitignore" not in project.cl("init", "--commit")["committed"]

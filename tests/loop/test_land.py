@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import DELTA, PRICES, ROUNDED, SCENARIO_CLAIM, write
+from support import DELTA, DOCS_CLAIM, PRICES, ROUNDED, SCENARIO_CLAIM, write
 
 
 def accepted(project, files=None):
@@ -163,3 +163,37 @@ def test_an_undo_that_would_break_the_target_is_refused(empty):
     assert project.cl("land", "--undo", "note", expect=1).error == "candidate-fails"
     project.commit({"docs/note.md": "Rewritten.\n"})
     assert project.cl("land", "--undo", "note", expect=1).error == "conflict"
+
+
+def test_an_undo_is_a_persons_and_runs_its_tiers_checks(empty):
+    rare = {"run": "test ! -e docs/uses.md || test -e Dockerfile", "when": "named"}
+    project = empty.start({"docs": empty.docs_check, "rare": rare}, risk={"medium": {"checks": ["rare"]}})
+    project.change("image", {"Dockerfile": ""}, [DOCS_CLAIM | {"kind": "kept"}])
+    project.land("image")
+    assert project.cl("land", "--undo", "image", expect=1, env={"CURSOR_AGENT": "1"}).error == "needs-person"
+    project.cl("land", "--undo", "", expect=2)
+    project.commit({"docs/uses.md": "It uses the image.\n"})
+    assert project.cl("land", "--undo", "image", expect=1).check("rare")["status"] == "fail"
+
+
+def test_stacked_changes_keep_their_branch_and_bring_no_landed_contract_back(quick):
+    sandbox = quick.note("first")
+    quick.git("add", "-A", cwd=sandbox)
+    quick.git("commit", "-qm", "First", cwd=sandbox)
+    quick.git("symbolic-ref", "refs/heads/master", "refs/heads/main")
+    quick.cl("change", "new", "second", "--from", "change/first", "--target", "master")
+    quick.cl("change", "new", "third", "--target", "change/first")
+    quick.contract("second", [])
+    quick.land("first"), quick.land("second")
+    assert (quick.git("ls-files", "openspec/changes/first"), quick.git("status", "--porcelain")) == ("", "")
+    assert quick.state_of("third") == "draft"
+
+
+def test_a_refusal_keeps_the_shape_of_the_answer(quick):
+    accepted(quick)
+    quick.git("bisect", "start")
+    refusal = quick.cl("land", "note", expect=1)
+    assert (refusal["state"], refusal.check("docs")["status"]) == ("accepted", "pass")
+    quick.cl("change", "abandon", "note")
+    assert quick.cl("prove", "note", expect=1)["next"]["command"] == "cl change restore note"
+    assert quick.cl("accept", "nothing", expect=2)["state"] is None

@@ -240,3 +240,27 @@ def test_a_grandchild_does_not_outlive_its_check(empty):
     assert pipe.read_text() == ""
     proving.communicate()
     assert proving.returncode == 0
+
+
+def test_what_a_check_writes_into_a_folder_of_setups_does_not_survive(empty):
+    project, sandbox = only_check(
+        empty, setup={"run": "mkdir -p b.local/c"}, run="cp src/* b.local/c; cat b.local/c/prices.py"
+    )
+    project.cl("prove", "note")
+    write(sandbox, {"src/prices.py": None, "src/other.py": ""})
+    project.cl("prove", "note", expect=1)
+
+
+@pytest.mark.parametrize("edit", [{"README.md": "TODO\n"}, {".gitattributes": "*.md eol=crlf\n"}])
+def test_a_links_target_and_gits_attributes_enter_the_key(empty, edit):
+    project, sandbox = only_check(empty, {"README.md": "Hello.\n"}, **empty.docs_check)
+    (sandbox / "docs/index.md").symlink_to("../README.md")
+    project.cl("prove", "note")
+    write(sandbox, edit)
+    assert project.state_of("note") == "stale"
+
+
+@pytest.mark.parametrize("target", ["/anywhere", "../../beside", "../openspec/changes/note/proposal.md"])
+def test_a_link_to_something_that_does_not_land_blocks(quick, target):
+    (quick.note() / "docs/link").symlink_to(target)
+    assert quick.cl("status", "note").blockers == {"link-escapes"}

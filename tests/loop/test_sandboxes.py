@@ -220,3 +220,55 @@ def test_gc_bounds_what_is_kept_but_spares_what_open_changes_need(quick):
 def test_a_healthy_repository_passes_the_doctor(project):
     project.change()
     assert {finding["level"] for finding in project.cl("doctor")["findings"]} == {"ok"}
+
+
+def test_a_repository_that_was_added_as_a_link_is_never_deleted(quick):
+    sandbox = quick.note()
+    quick.git("clone", "-q", quick.root, sandbox / "vendor")
+    quick.git("add", "-A", cwd=sandbox)
+    assert quick.cl("prove", "note", expect=1).blockers == {"would-not-land"}
+    write(sandbox, {"vendor/mine.txt": "Mine.\n"})
+    quick.cl("change", "abandon", "note")
+    assert b"Mine.\n" in quick.trash()
+
+
+@pytest.mark.parametrize("how", ["sync", "abandon"])
+def test_a_version_that_is_only_staged_goes_to_the_trash(quick, how):
+    sandbox = quick.note(files={"docs/note.md": "Staged.\n"})
+    quick.git("add", "-A", cwd=sandbox)
+    write(sandbox, {"docs/note.md": "An experiment.\n"})
+    quick.commit({"docs/news.md": "News.\n"})
+    quick.cl("change", how, "note")
+    assert quick.trash() == [b"Staged.\n"]
+
+
+def test_restoring_undoes_no_commit_that_came_after_the_last_snapshot(quick):
+    sandbox = quick.note()
+    quick.cl("prove", "note")
+    quick.commit({"docs/later.md": "Later.\n"}, cwd=sandbox)
+    shutil.rmtree(sandbox)
+    quick.cl("change", "restore", "note")
+    quick.git("worktree", "remove", "--force", sandbox)
+    quick.git("branch", "-D", "change/note")
+    quick.commit({"docs/news.md": "News.\n"})
+    quick.cl("doctor", "--fix")
+    quick.land("note")
+    assert quick.git("ls-files", "docs").split() == [f"docs/{name}.md" for name in ("guide", "later", "news", "note")]
+
+
+def test_relinking_a_nearly_empty_sandbox_keeps_its_last_snapshot(quick):
+    sandbox = quick.note()
+    quick.cl("status", "note")
+    shutil.rmtree(sandbox)
+    write(sandbox, {"saved.md": "An editor saves a file.\n"})
+    quick.cl("doctor", "--fix")
+    assert quick.git("show", "refs/changeloop/kept/note:docs/note.md") == "Notes."
+
+
+@pytest.mark.parametrize("damage", ["{", '{"version": 1, "id": null}'])
+def test_a_damaged_record_hides_no_other_and_is_made_anew(quick, damage):
+    quick.note("one"), quick.note("two")
+    (quick.state / "changes/one.json").write_text(damage)
+    assert [change["change"] for change in quick.cl("status")["changes"]] == ["two"]
+    quick.cl("doctor", "--fix")
+    quick.land("one")

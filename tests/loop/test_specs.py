@@ -54,6 +54,7 @@ def test_a_conflict_blocks_until_a_second_sync_concludes_it(specced):
     specced.land("one")
     assert "Totals" in specced.cl("land", "two", expect=1).out
     assert "sync-conflict" in specced.cl("change", "sync", "two", expect=1).blockers
+    assert "<<<<<<< this change\nNet." in (sandbox / "docs/guide.md").read_text()
     write(sandbox, {"docs/guide.md": "Both.\n"})
     assert "spec.md" in specced.cl("change", "sync", "two", expect=1)["error"]["message"]
     specced.contract("two", [DOCS_CLAIM], {"prices": MODIFIED.replace("add prices", "add all prices")})
