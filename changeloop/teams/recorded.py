@@ -1,6 +1,5 @@
 """A landed change as its commit and its proof.json tell it. Nothing in them is believed that can be worked out."""
 
-import binascii
 import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
@@ -42,6 +41,24 @@ class _Waivable(BaseModel):
     waiver: _Decision | None = None
 
 
+class _Scenario(BaseModel, extra="forbid"):
+    capability: str
+    requirement: str
+    name: str
+
+
+class _Claim(_Waivable):
+    status: str = Field()
+    check: str | None
+    scenarios: list[_Scenario]
+    tests: list[str]
+
+
+class _Specs(BaseModel):
+    dropped: list[_Scenario]
+    renamed: list[tuple[_Scenario, _Scenario]]
+
+
 class Proof(BaseModel):
     change: str
     target: str
@@ -50,10 +67,11 @@ class Proof(BaseModel):
     snapshot: str = Field(pattern=_OBJECT_ID)
     tree: str = Field(pattern=_OBJECT_ID)
     batch: list[str]
-    remainder: str | None = None
+    remainder: str | None = Field(None, pattern=r"^[ -~]*$")
     linked: dict[str, str | None] = {}
     checks: list[_Waivable]
-    claims: list[_Waivable]
+    claims: list[_Claim]
+    specs: _Specs
     findings: list[_Waivable]
     approval: _Decision | None
     acceptance: _Decision
@@ -153,7 +171,7 @@ class _ByName(Waivers):
 def _with_remainder(project: Project, likely: str, proof: Proof) -> str:
     try:
         return rebuilding.with_remainder(project.git, likely, proof.remainder)
-    except (GitError, binascii.Error, zlib.error) as error:
+    except (GitError, ValueError, zlib.error) as error:
         raise unsound("The commit holds other files than its proof is for.") from error
 
 

@@ -1,20 +1,26 @@
 """`cl verify RANGE`: judge each landed change again, from a fresh clone with no local state."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from changeloop.change import answer, signatures, strands
 from changeloop.change.assessment import Assessment, AtLand, assess
+from changeloop.change.position import Position
 from changeloop.contract import kinds
 from changeloop.contract.config import config_in, config_of_target
-from changeloop.contract.record import as_data
+from changeloop.contract.record import as_data, as_model
 from changeloop.errors import Invalid, Refusal, listing
 from changeloop.git import refs, trees
 from changeloop.git.refs import Commit
 from changeloop.land import undo
+from changeloop.proof.subject import OnBase
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 from changeloop.teams import recorded
 from changeloop.teams.sharing import SharedBench
+
+if TYPE_CHECKING:
+    from changeloop.contract.schema import Config
 
 _BY_CL = "Make it a change, with `cl change new ID --from REF`."
 
@@ -24,12 +30,11 @@ def verify(
 ) -> Json:
     project.distrust_memos()
     start, end = _ends(project, revisions)
-    lines = project.git.run("rev-list", "--parents", f"{start.id}..{end.id}", "--").splitlines()
+    lines = project.git.run("rev-list", "--topo-order", "--parents", f"{start.id}..{end.id}", "--").splitlines()
     graph = {commit: parents for commit, *parents in map(str.split, lines)}
     bench = SharedBench(project, config_in(project, start.tree), remote, fetch=fetch and bool(graph), jobs=jobs)
-    rows = [_judged(bench, commit, graph[commit]) for commit in reversed(list(_on_the_target(project, graph, end.id)))]
-    if graph and (not rows or rows[-1]["commit"] != end.id):
-        rows.append(_judged(bench, end.id, graph[end.id], is_clean_merge=True))
+    steps = reversed(list(_on_the_target(project, graph, end.id)))
+    rows = [_judged(bench, start, graph, commit, is_clean_merge=is_clean) for commit, is_clean in steps]
     if any(row["acceptance"] and row["acceptance"]["level"] != "signed" for row in rows):
         project.tell(
             "Below the level `signed`, acceptance is taken as proof.json records it: nothing shows who wrote that."
@@ -47,22 +52,40 @@ def _ends(project: Project, revisions: str) -> tuple[Commit, Commit]:
     if not ends[0] or not ends[1]:
         fix = "Give one such as origin/main..HEAD. In CI, fetch the whole history."
         raise Invalid("unknown-range", f"`{revisions}` is not a range of commits that are here.", fix)
+    if (not dots or ends[0] != ends[1]) and refs.contains(project.git, ends[0].id, ends[1].id):
+        fix = "Give the older commit first, as in origin/main..HEAD."
+        raise Invalid("unknown-range", f"`{revisions}` names no commit to verify.", fix)
     return ends[0], ends[1]
 
 
-def _on_the_target(project: Project, graph: dict[str, list[str]], end: str) -> Iterator[str]:
-    """Newest first. A merge that adds nothing of its own stands for its parents, unless it lands one change."""
+def _on_the_target(project: Project, graph: dict[str, list[str]], end: str) -> Iterator[tuple[str, bool]]:
+    """The commits to judge, newest first, each with whether it is a clean merge that stands for its parents."""
     waiting = {end}
     for commit, parents in graph.items():
-        if commit in waiting:
-            lands_one = (
-                len(parents) == 2 and parents[1] in graph and len(_proofs(project, parents[0], commit, "new")) == 1
-            )
-            if len(parents) == 2 and not lands_one and _is_clean_merge(project, commit, parents):
-                waiting.update(parents)
-            else:
-                waiting.update(parents[:1])
-                yield commit
+        if commit not in waiting:
+            continue
+        if len(parents) != 2:
+            waiting.update(parents[:1])
+            yield commit, False
+            continue
+        proofs = [] if _brings_in_the_start(project, graph, commit) else _proofs(project, parents[0], commit, "new")
+        lands_one = len(proofs) == 1 and not _blends_a_delivery(project, commit, parents, proofs[0])
+        is_clean = not lands_one and _is_clean_merge(project, commit, parents)
+        waiting.update(parents if is_clean else parents[:1])
+        if not is_clean or commit == end or len(proofs) == 1:
+            yield commit, is_clean
+
+
+def _brings_in_the_start(project: Project, graph: dict[str, list[str]], merge: str) -> bool:
+    """Whether it merges history from before the range that its first parent lacks."""
+    merged = project.git.run("rev-list", f"{graph[merge][0]}..{merge}", "--").split()
+    return any(commit not in graph for commit in merged)
+
+
+def _blends_a_delivery(project: Project, merge: str, parents: list[str], proof: str) -> bool:
+    """Whether its second parent holds the proof, and both parents edit one file."""
+    first, second = (trees.differences(project.git, parent, merge) for parent in parents)
+    return proof not in second and not first.keys().isdisjoint(second)
 
 
 def _is_clean_merge(project: Project, commit: str, parents: list[str]) -> bool:
@@ -77,8 +100,10 @@ def _proofs(project: Project, parent: str, commit: str, side: str) -> list[str]:
     return [path for path in proofs if getattr(diff[path], side) and None in diff[path]]
 
 
-def _judged(bench: SharedBench, commit_id: str, parents: list[str], *, is_clean_merge: bool = False) -> Json:
-    project = bench.project
+def _judged(
+    bench: SharedBench, start: Commit, graph: dict[str, list[str]], commit_id: str, *, is_clean_merge: bool
+) -> Json:
+    project, parents = bench.project, graph[commit_id]
     subject = project.git.run("log", "-1", "--no-show-signature", "--format=%s", commit_id)
     row: Json = {"commit": commit_id, "subject": subject, "change": None, "checks": [], "claims": [], "findings": []}
     row |= {"acceptance": None, "error": None}
@@ -89,33 +114,50 @@ def _judged(bench: SharedBench, commit_id: str, parents: list[str], *, is_clean_
             raise Refusal(
                 "no-change", "It has no parent here.", "Give a range that starts later, or fetch the whole history."
             )
-        return row | (
-            _checks_alone(bench, parent, commit) if is_clean_merge else _explained(bench, parent, commit, row)
-        )
+        if is_clean_merge:
+            return row | _checks_alone(bench, parent, commit)
+        if len(parents) > 1 and (
+            _brings_in_the_start(project, graph, commit_id) or not _proofs(project, parent.id, commit_id, "new")
+        ):
+            raise Refusal("no-change", "It is not a clean merge: it adds or drops something of its own.", _BY_CL)
+        return row | _explained(bench, start, parent, commit, row)
     except Refusal as refusal:
         return row | refusal.answer | {"error": {"code": refusal.code, "message": refusal.message, "fix": refusal.fix}}
 
 
-def _explained(bench: SharedBench, parent: Commit, commit: Commit, row: Json) -> Json:
+def _policy(project: Project, start: Commit, parent: Commit) -> "Config":
+    """The parent's. Branching from before the range does not escape the start's rules of who accepts what."""
+    policy = config_of_target(project, "the commit's parent", parent.tree)
+    newer = None if refs.contains(project.git, parent.id, start.id) else config_in(project, start.tree)
+    if newer:
+        policy = as_model(as_data(policy) | {name: as_data(newer)[name] for name in ("signing", "acceptance", "risk")})
+    return policy
+
+
+def _explained(bench: SharedBench, start: Commit, parent: Commit, commit: Commit, row: Json) -> Json:
     added, removed = (_proofs(bench.project, parent.id, commit.id, side) for side in ("new", "old"))
     if len(added) == 1:
         proof = recorded.proof_in(bench.project, commit.tree, added[0])
         row["change"] = proof.change
-        return _change(bench, parent, commit, proof, added[0])
-    if len(removed) == 1 and not added and _is_undo(bench.project, parent, commit, removed[0]):
+        return _change(bench, start, parent, commit, proof, added[0])
+    if len(removed) == 1 and not added and _is_undo(bench.project, start, parent, commit, removed[0]):
         return _checks_alone(bench, parent, commit)
     if paths := list(trees.differences(bench.project.git, parent.tree, commit.tree)):
         raise Refusal("no-change", f"No change is behind its edits to {listing(paths)}.", _BY_CL)
     return {}
 
 
-def _change(bench: SharedBench, parent: Commit, commit: Commit, proof: recorded.Proof, path: str) -> Json:
+def _change(
+    bench: SharedBench, start: Commit, parent: Commit, commit: Commit, proof: recorded.Proof, path: str
+) -> Json:
     project = bench.project
     tree = trees.edited(project.git, commit.tree, {path: None})
     position = recorded.position_of(project, proof, parent, tree, path.rpartition("/")[0])
+    position = position._replace(policy=_policy(project, start, parent))
     own_paths = [path for path in trees.differences(project.git, parent.tree, tree) if not path.startswith("openspec/")]
-    at_land = AtLand(strands.with_linked_targets(project, position.policy, tree), own_paths, {}, ())
     decisions = recorded.Recorded(proof, position)
+    seen = _on_own_base(bench, position, decisions)
+    at_land = AtLand(strands.with_linked_targets(project, position.policy, tree), own_paths, seen, ())
     assessment = bench.settle(lambda: assess(bench, position, at_land, decisions))
     described = answer.describe(bench, assessment)
     facts = {name: described[name] for name in ("risk", "checks", "claims", "findings", "acceptance")}
@@ -130,6 +172,14 @@ def _change(bench: SharedBench, parent: Commit, commit: Commit, proof: recorded.
     return facts
 
 
+def _on_own_base(bench: SharedBench, position: Position, decisions: recorded.Recorded) -> dict[str, OnBase]:
+    """What each claim's tests do on the recorded base, since the parent may hold the same fix already."""
+    if position.base.tree == position.target.tree or not any(claim.tests for claim in position.contract.claims):
+        return {}
+    gate = bench.settle(lambda: assess(bench, position, None, decisions))
+    return {verdict.claim.id: verdict.on_base for verdict in gate.proof.claims if verdict.on_base}
+
+
 def _fault_of_acceptance(project: Project, assessment: Assessment, proof: recorded.Proof, commit: Commit) -> str:
     if proof.acceptance.level == "signed":
         authors = [address for _, address in refs.authors(project.git, f"{commit.id}^", commit.id)]
@@ -139,9 +189,9 @@ def _fault_of_acceptance(project: Project, assessment: Assessment, proof: record
     return "" if assessment.acceptance else needed
 
 
-def _is_undo(project: Project, parent: Commit, commit: Commit, path: str) -> bool:
-    """An undo carries no acceptance, so where any must be signed it does not count."""
-    if "signed" in as_data(config_of_target(project, "the commit's parent", parent.tree).acceptance).values():
+def _is_undo(project: Project, start: Commit, parent: Commit, commit: Commit, path: str) -> bool:
+    """An undo carries no acceptance, so it does not count where any tier asks for a person."""
+    if not set(as_data(_policy(project, start, parent).acceptance).values()) <= {"none", "unattended"}:
         return False
     landed = project.git.run("rev-list", "-1", "--first-parent", parent.id, "--", f":(literal){path}")
     tree, conflicts = undo.without(project, landed, parent.tree)

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support import CL, CLAIM, DELTA, DOCS_CLAIM, PRICES, SCENARIO_CLAIM, SPEC, Project, write
+from support import CL, CLAIM, DELTA, DOCS_CLAIM, NEW_TEST, PRICES, ROUNDED, SCENARIO_CLAIM, SPEC, Project, write
 
 SIGNED = {"acceptance": {"low": "signed"}}
 
@@ -39,7 +39,9 @@ def rewrite(project, files=None, edit=None):
 
 @pytest.mark.parametrize("strategy", ["squash", "merge"])
 def test_a_batch_with_three_way_merges_and_an_undo_verifies(empty, strategy):
-    project = empty.start(files={"openspec/specs/prices/spec.md": SPEC}, land={"strategy": strategy})
+    project = empty.start(
+        files={"openspec/specs/prices/spec.md": SPEC}, land={"strategy": strategy}, acceptance={"high": "unattended"}
+    )
     start = project.git("rev-parse", "main")
     project.change(claims=[SCENARIO_CLAIM], specs={"prices": DELTA})
     project.note(files={"src/prices.py": PRICES + "# The end.\n"})
@@ -80,6 +82,9 @@ FORGERIES = {
     "a hidden waiver": (None, hide_the_waiver, "not-proven"),
     "no acceptance": (None, lambda proof: proof["acceptance"].update(level="none"), "not-accepted"),
     "a signature that is not there": (None, lambda proof: proof["acceptance"].update(level="signed"), "not-accepted"),
+    "no specs": (None, lambda proof: proof.update(specs=None), "proof-invalid"),
+    "an empty claim": (None, lambda proof: proof.update(claims=[{}]), "proof-invalid"),
+    "a garbled remainder": (None, lambda proof: proof.update(remainder="é"), "proof-invalid"),
     "no proof at all": (None, lambda proof: proof.pop("checks"), "proof-invalid"),
 }
 
@@ -182,3 +187,46 @@ def test_an_unsigned_or_untrusted_receipt_is_never_reused(team):
     assert (ann.cl("receipts", "pull")["pulled"], ann.state_of("note")) == (1, "proven")
     ann.commit({".changeloop/allowed_signers": team.signers.replace("bob@", "# bob@")})
     assert ann.state_of("note") == "building"
+
+
+def test_a_merge_cannot_roll_the_target_back(quick):
+    quick.git("branch", "old")
+    quick.commit({"docs/news.md": "News.\n"})
+    quick.git("switch", "-q", "old")
+    quick.git("merge", "-q", "--no-ff", "-s", "ours", "-m", "Merge", "main")
+    assert cause(quick.cl("verify", "main..old", expect=1)) == "no-change"
+
+
+def test_an_old_branch_is_held_to_the_acceptance_of_the_start(quick):
+    quick.note()
+    quick.land("note")
+    quick.git("switch", "-qc", "strict", "main~")
+    quick.commit({"changeloop.yaml": json.dumps(quick.config | SIGNED)})
+    assert cause(quick.cl("verify", "strict..main", expect=1)) == "not-accepted"
+
+
+def test_a_claim_is_judged_on_its_own_base(project):
+    project.change()
+    twin = {"src/prices.py": ROUNDED, "tests/test_twin.py": NEW_TEST.replace("test_rounds", "test_twin")}
+    project.change("twin", twin, [CLAIM | {"tests": ["test_twin"]}])
+    project.accept("twin")
+    project.land("round")
+    project.cl("land", "twin")
+    project.cl("verify", "main~..main")
+
+
+def test_a_pull_request_merged_over_another_edit_to_its_file_verifies(team):
+    text = "line\n" * 20
+    ann = team.start(files={"docs/long.md": text})
+    for name, edited in (("a", f"{text}end\n"), ("b", f"top\n{text}")):
+        ann.note(name, files={"docs/long.md": edited})
+        ann.accept(name)
+    first, second = (ann.cl("deliver", name)["delivery"]["commit"] for name in "ab")
+    ann.git("switch", "-qc", "up", first)
+    ann.git("merge", "-q", "--no-ff", "-m", "Merge", second)
+    assert {row["change"] for row in ann.cl("verify", "main..up")["commits"]} == {"a", "b", None}
+
+
+def test_a_range_that_names_nothing_is_a_mistake(quick):
+    quick.commit({"docs/news.md": "News.\n"})
+    assert [quick.run("verify", each).code for each in ("HEAD", "HEAD..HEAD~", "HEAD..HEAD")] == [2, 2, 0]
