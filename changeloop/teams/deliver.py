@@ -76,16 +76,22 @@ class _Delivery(Queue):
     def _recorded(self, proven: Proven, branch: str) -> Json:
         """The commit is on record before it is pushed, so that a repeat pushes the same one."""
         position = proven.assessment.position
-        last = position.change.delivery or {"commits": [], "archives": [], "url": None, "pushed": None}
+        last = position.change.delivery or {"commits": [], "landings": [], "url": None, "pushed": None}
         of = [proven.candidate.tree, position.target.id, self.message, len(position.change.decisions)]
         if last.get("of") == of and last["remote"] == self._remote:
             return last
         [made] = commits.make(self.project, [proven], self.message)
-        self.project.pin(f"delivered/{position.change.id}", made[""])
+        self._keep(position, made[""])
         record = last | {"remote": self._remote, "branch": branch, "of": of, "landed": commits.landed(proven, made[""])}
-        record |= {"commits": [*last["commits"], made[""]], "archives": [*last["archives"], proven.candidate.archive]}
+        record |= {"commits": [*last["commits"], made[""]], "landings": [*last["landings"], record["landed"]]}
         register.update(self.project, position.change.id, lambda now: now._replace(delivery=record))
         return record
+
+    def _keep(self, position: Position, commit: str) -> None:
+        """Any delivery may be the one that is merged, so each stays reachable, with its snapshot."""
+        git, name, lead = self.project.git, f"delivered/{position.change.id}", position.strands[0]
+        earlier = refs.resolve(git, f"refs/changeloop/{name}")
+        self.project.pin(name, refs.working_commit(git, lead.tree, [commit, lead.head.id, *filter(None, [earlier])]))
 
     def _refuse_what_cannot_travel(self, position: Position) -> None:
         if any(strand.tree != strand.base.tree for strand in position.strands[1:]):

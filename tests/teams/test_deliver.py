@@ -93,3 +93,25 @@ def test_it_is_archived_once_upstream_holds_it_and_verifies_there(team, ann, how
     ann.git("fetch", "-q")
     assert (ann.state_of("note"), ann.sandbox("note").exists()) == ("archived", False)
     assert ann.cl("log", "--verify")["verified"]
+
+
+def test_a_namesake_upstream_does_not_archive_it(team, ann):
+    bob = team.clone("bob")
+    bob.note(files={"docs/bobs.md": "Other work.\n"})
+    bob.accept("note")
+    commit = ann.cl("deliver", "note")["delivery"]["commit"]
+    assert bob.cl("deliver", "note", expect=1).error == "branch-taken"
+    team.merge(ann, commit)
+    bob.git("fetch", "-q")
+    assert bob.state_of("note") != "archived"
+
+
+def test_later_work_stays_when_an_earlier_delivery_is_merged(team, ann):
+    first, sandbox = ann.cl("deliver", "note")["delivery"]["commit"], ann.sandbox("note")
+    write(sandbox, {"docs/more.md": "More.\n"})
+    ann.accept("note")
+    ann.cl("deliver", "note")
+    team.merge(ann, first)
+    ann.git("fetch", "-q")
+    assert ann.state_of("note") == "archived"
+    assert (sandbox / "docs/more.md").exists()
