@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from changeloop.change.strands import MOUNT
 from changeloop.contract import kinds, patterns
 from changeloop.store.project import Project
 
@@ -71,9 +72,11 @@ class Risk(NamedTuple):
 
 def risk_of(project: Project, policy: "Config", floor: str, paths: Sequence[str]) -> Risk:
     rules = policy.risk
-    reasons = [Reason(*row) for row in project.remember(("risk", rules, paths), lambda: list(_reasons(rules, paths)))]
-    if policy.signing.signers in paths:
-        reasons.append(Reason("high", "the list of signers", policy.signing.signers))
+    mounts = tuple(f"{MOUNT}/{name}/" for name in policy.repositories)
+    rows = project.remember(("risk", rules, paths, mounts), lambda: list(_reasons(rules, paths, mounts)))
+    reasons = [Reason(*row) for row in rows]
+    if signers := [path for path in paths if policy.signing.signers in (path, _unmounted(path, mounts))]:
+        reasons.append(Reason("high", "the list of signers", signers[0]))
     if floor != "low":
         reasons.append(Reason(floor, "`risk:` in claims.yaml", None))
     tier = max(("low", *(reason.tier for reason in reasons)), key=TIERS.index)
@@ -81,7 +84,7 @@ def risk_of(project: Project, policy: "Config", floor: str, paths: Sequence[str]
     return Risk(tier, [reason for reason in reasons if reason.tier == tier], checks)
 
 
-def _reasons(rules: "RiskRules", paths: Sequence[str]) -> Iterator[Reason]:
+def _reasons(rules: "RiskRules", paths: Sequence[str], mounts: tuple[str, ...]) -> Iterator[Reason]:
     """Each rule that applies, with the first path that it applies to."""
     for tier, rule in (("high", rules.high), ("medium", rules.medium)):
         yield from (Reason(tier, f"risk.{tier}.paths", path) for path in patterns.select(rule.paths, paths)[:1])
@@ -91,8 +94,16 @@ def _reasons(rules: "RiskRules", paths: Sequence[str]) -> Iterator[Reason]:
     for name, telling in _HIGH_WORDS.items():
         if path := next((path for path in code if not words[path].isdisjoint(telling.split())), None):
             yield Reason("high", name, path)
+    within = {path: _unmounted(path, mounts) for path in code}
     for (tier, name), usual in _PATHS.items():
-        yield from (Reason(tier, name, path) for path in patterns.select(usual, code)[:1])
+        matched = set(patterns.select(usual, list(within.values())))
+        if path := next((path for path in code if within[path] in matched), None):
+            yield Reason(tier, name, path)
+
+
+def _unmounted(path: str, mounts: tuple[str, ...]) -> str:
+    """The path within its own repository."""
+    return next((path.removeprefix(mount) for mount in mounts if path.startswith(mount)), path)
 
 
 def _words(path: str) -> set[str]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from changeloop.change import register
 from changeloop.change.register import Change
+from changeloop.contract.config import config_in
 from changeloop.errors import Invalid, Refusal
 from changeloop.git import refs, transfer, trees
 from changeloop.git.refs import Commit
@@ -51,10 +52,24 @@ def members_of(project: Project, change: Change) -> list[Member]:
     lead = Member("", project, register.sandbox_of(project, change), change.target)
     return [lead] + [
         Member(
-            name, linked(project, link["path"]), Sandbox(change.id, lead.sandbox.path / MOUNT / name), link["target"]
+            name,
+            _linked_now(project, change, name),
+            Sandbox(change.id, lead.sandbox.path / MOUNT / name),
+            link["target"],
         )
         for name, link in change.linked.items()
     ]
+
+
+def _linked_now(project: Project, change: Change, name: str) -> Project:
+    """Where it was when the change was opened, or else where the target's policy has it now."""
+    try:
+        return linked(project, change.linked[name]["path"])
+    except Invalid:
+        policy = config_in(project, tip_of(project, change.target).tree)
+        if not policy or name not in policy.repositories:
+            raise
+        return linked(project, policy.repositories[name].path)
 
 
 def links_of(project: Project, config: "Config") -> dict[str, Json]:

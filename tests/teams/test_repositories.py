@@ -115,3 +115,15 @@ def test_the_first_stays_if_someone_has_built_on_it(shop, api):
     shop.cl("change", "sync", "bump")
     shop.land("bump")
     assert versions(shop, api) == "22"
+
+
+def test_anchored_risk_rules_reach_a_linked_repository(shop):
+    write(shop.sandbox("bump"), {"repos/api/.github/workflows/ci.yml": "x: 1\n"})
+    assert shop.cl("status", "bump")["risk"] == "high"
+
+
+def test_a_moved_repository_is_found_through_the_policy(shop, api):
+    moved = api.root.rename(shop.base / "moved")
+    shop.git("worktree", "repair", cwd=moved)
+    shop.commit({"changeloop.yaml": shop.read("changeloop.yaml").replace("../api", "../moved")})
+    shop.cl("status", "bump")
