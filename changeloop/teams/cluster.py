@@ -39,6 +39,9 @@ class Cluster:
 
     def see(self, job: Job) -> Seen:
         """Dask runs a task again when its worker is lost. Whatever keeps an answer from coming is an `error`."""
+        if job.config.setup.copied:
+            message = "The checks need the files of `setup.copy`, which never travel to a cluster."
+            raise Refusal("cluster-unfit", message, "Leave `--on` out, or have `setup.run` make those files.")
         parent, packed = _packed(self._project, job.parent, tuple(job.objects[1:]))
         driven = job.config.checks.get(kinds.driven_check(job.check))
         variables = {name: os.environ.get(name) for name in (*job.check.env, *(driven.env if driven else ()))}

@@ -65,3 +65,9 @@ def test_checks_run_on_workers_and_a_lost_worker_never_passes(empty, cluster, mo
 def test_a_bad_address_is_refused(quick):
     quick.note()
     assert quick.cl("prove", "note", "--on", "nonsense://", expect=1, env={}).error == "cluster-unreachable"
+
+
+def test_copied_files_rule_a_cluster_out(empty, cluster):
+    project = empty.start({"docs": empty.docs_check}, setup={"copy": ["a.local"]})
+    project.note()
+    assert project.cl("prove", "note", "--on", cluster.scheduler_address, expect=1).error == "cluster-unfit"
