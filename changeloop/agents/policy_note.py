@@ -57,6 +57,7 @@ def _read(project: Project, target: str | None) -> Json:
         "target": branch,
         "rules": config.guard,
         "redact": config.redact,
+        "env": [name for check in config.checks.values() for name in check.env],
         "receipts": str(receipts_folder(project, config)),
         "sandboxes": str(sandboxes_folder(project, config)),
         "lands_by_policy": set(levels) == {"none"},

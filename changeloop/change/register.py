@@ -123,7 +123,7 @@ def forget(project: Project, change_id: str) -> None:
 
 def sandbox_of(project: Project, change: Change) -> Sandbox:
     recorded, beside = Path(change.sandbox_path), Path(os.path.normpath(project.home / change.sandbox_from_home))
-    path = beside if beside != recorded and beside.is_dir() else recorded
+    path = recorded if recorded.is_dir() and not beside.is_dir() else beside
     folder = git_folder(path)
     if folder and not folder.exists() and (project.common / "worktrees" / folder.name).is_dir():
         from changeloop.git import worktrees

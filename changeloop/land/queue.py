@@ -1,5 +1,6 @@
 """Landing accepted changes as one batch: prove the last tree once, and on a failure bisect to the culprit."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -153,7 +154,10 @@ def _plan(position: Position, commits_by_name: dict[str, str], changes: Sequence
 
     lead, *others = position.strands
     touched = (strand for strand in others if strand.member.name in commits_by_name)
-    linked = [(position.change.linked[strand.member.name]["path"], plan_of(strand, {})) for strand in touched]
+    linked = [
+        (os.path.relpath(strand.member.project.home, lead.member.project.home), plan_of(strand, {}))
+        for strand in touched
+    ]
     return plan_of(lead, sequel_facts | {"linked": linked})
 
 

@@ -51,7 +51,7 @@ def undo(
         if dry_run:
             return proven | {"dry_run": True, "paths": list(diff_between(project, tip.tree, tree))}
         policy = config_of_target(project, change.target, tip.tree)
-        consent(getattr(policy.acceptance, _risk(project, policy, tip.tree, tree).tier))
+        consent(getattr(policy.acceptance, risk_between(project, policy, tip.tree, tree).tier))
         commit = _publish(project, change, tip, tree, message)
     project.tell(f"{change.target} is at {commit[:10]}, without {change.id}.")
     reopened = opening.answer_when_ready(project, register.load(project, change_id))
@@ -79,12 +79,12 @@ def run_checks(bench: Bench, target: str, tip: Commit, tree: str, change_id: str
     config = config_of_target(project, target, tree)
     base, tree = (strands.with_linked_targets(project, config, each) for each in (tip.tree, tree))
     subject = subject_of_tree(project, config, tip._replace(tree=base), tree, change_id)
-    subject = subject._replace(tier_checks=_risk(project, config, base, tree).checks)
+    subject = subject._replace(tier_checks=risk_between(project, config, base, tree).checks)
     verdicts = bench.settle(lambda: checks.judge_checks(bench, subject))
     return [answer.of_check(bench, verdict, str(project.home)) for verdict in verdicts.values()]
 
 
-def _risk(project: Project, policy: "Config", old: str, new: str) -> Risk:
+def risk_between(project: Project, policy: "Config", old: str, new: str) -> Risk:
     return risk_of(project, policy, "low", list(diff_between(project, old, new)))
 
 

@@ -190,8 +190,12 @@ def _fault_of_acceptance(project: Project, assessment: Assessment, proof: record
 
 
 def _is_undo(project: Project, start: Commit, parent: Commit, commit: Commit, path: str) -> bool:
-    """An undo carries no acceptance, so it does not count where any tier asks for a person."""
-    if not set(as_data(_policy(project, start, parent).acceptance).values()) <= {"none", "unattended"}:
+    """An undo carries no acceptance, so it does not count where its risk asks for more than `unattended`."""
+    policy = _policy(project, start, parent)
+    if getattr(policy.acceptance, undo.risk_between(project, policy, parent.tree, commit.tree).tier) not in (
+        "none",
+        "unattended",
+    ):
         return False
     landed = project.git.run("rev-list", "-1", "--first-parent", parent.id, "--", f":(literal){path}")
     tree, conflicts = undo.without(project, landed, parent.tree)

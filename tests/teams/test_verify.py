@@ -39,9 +39,7 @@ def rewrite(project, files=None, edit=None):
 
 @pytest.mark.parametrize("strategy", ["squash", "merge"])
 def test_a_batch_with_three_way_merges_and_an_undo_verifies(empty, strategy):
-    project = empty.start(
-        files={"openspec/specs/prices/spec.md": SPEC}, land={"strategy": strategy}, acceptance={"high": "unattended"}
-    )
+    project = empty.start(files={"openspec/specs/prices/spec.md": SPEC}, land={"strategy": strategy})
     start = project.git("rev-parse", "main")
     project.change(claims=[SCENARIO_CLAIM], specs={"prices": DELTA})
     project.note(files={"src/prices.py": PRICES + "# The end.\n"})
