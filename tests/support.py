@@ -1,18 +1,24 @@
 """A real git repository, driven through the real `cl`."""
 
+import gc
 import io
 import json
 import os
+import pkgutil
 import shlex
 import subprocess
 import sys
 import textwrap
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import pexpect
 import yaml
+
+import changeloop
 
 CL = [sys.executable, "-m", "changeloop"]
 PYTEST = f'{shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider --junitxml="$CL_REPORT"'
@@ -242,13 +248,20 @@ class Project:
         return [path.read_bytes() for path in self.state.glob("trash/**/*") if path.is_file()]
 
 
-def _in_a_fork(args, cwd):
-    import changeloop.__main__
-    import changeloop.cli.app
-    import changeloop.land.sync
-    import changeloop.land.undo
-    import changeloop.proof.crew
+@cache
+def _entry_point():
+    """With all that commands import later, so that no fork has to."""
+    for module in pkgutil.walk_packages(changeloop.__path__, "changeloop."):
+        if not module.name.startswith(("changeloop.agents.mcp", "changeloop.proof.builtin.", "changeloop.report.")):
+            import_module(module.name)
+    for name in ("git", "filelock", "pathspec.patterns.gitignore.basic", "merge3", "difflib"):
+        import_module(name)
+    gc.freeze()
+    return import_module("changeloop.__main__").main
 
+
+def _in_a_fork(args, cwd):
+    main = _entry_point()
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
@@ -256,7 +269,7 @@ def _in_a_fork(args, cwd):
             out, err = io.StringIO(), io.StringIO()
             sys.argv, sys.stdin = ["cl", *args], io.StringIO()
             with chdir(cwd), redirect_stdout(out), redirect_stderr(err), open(writing, "w") as pipe:
-                code = changeloop.__main__.main()
+                code = main()
                 json.dump([code, out.getvalue(), err.getvalue()], pipe)
         finally:
             os._exit(0)

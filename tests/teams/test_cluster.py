@@ -4,13 +4,14 @@ import os
 import signal
 
 import pytest
-from distributed import LocalCluster
 
 from support import write
 
 
 @pytest.fixture
 def cluster(tmp_path):
+    from distributed import LocalCluster
+
     loopback = "127.0.0.1:0"
     with LocalCluster(
         n_workers=2,
