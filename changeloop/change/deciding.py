@@ -5,11 +5,11 @@ from typing import NamedTuple
 from changeloop.change import answer, attempts, budget, decisions, proving, signatures
 from changeloop.change.assessment import Assessment, assess
 from changeloop.change.decisions import Person
+from changeloop.contract.config import redactor_for
 from changeloop.errors import Invalid, Refusal, did_you_mean, listing
 from changeloop.proof.bench import Bench
 from changeloop.store.project import Project
 from changeloop.store.records import Json
-from changeloop.store.redaction import Redactor
 
 POLICY = Person(decisions.BY_POLICY["by"], decisions.BY_POLICY["level"])
 
@@ -134,7 +134,7 @@ def revoke(project: Project, seen: Assessment, person: Person, thing: Waivable) 
 
 def _kept(seen: Assessment, words: str) -> str:
     """A person's words go to the ledger and the commit, and may hold something pasted."""
-    return Redactor.of(seen.position.policy)(words)
+    return redactor_for(seen.position.policy)(words)
 
 
 def _named(things: list[Waivable], name: str) -> Waivable:

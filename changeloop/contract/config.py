@@ -1,4 +1,4 @@
-"""Loading changeloop.yaml from a tree, and the folders that it names."""
+"""Loading changeloop.yaml from a tree, and the folders and secrets that it names."""
 
 import os
 from pathlib import Path
@@ -10,6 +10,7 @@ from changeloop.errors import Invalid
 from changeloop.git import trees
 from changeloop.store.project import Project
 from changeloop.store.records import Json
+from changeloop.store.redaction import Redactor
 
 if TYPE_CHECKING:
     from changeloop.contract.schema import Config
@@ -49,6 +50,10 @@ def sandboxes_folder(project: Project, config: "Config") -> Path:
 
 def receipts_folder(project: Project, config: "Config") -> Path:
     return _folder(project, config.receipts)
+
+
+def redactor_for(config: "Config") -> Redactor:
+    return Redactor(config.redact, (name for check in config.checks.values() for name in check.env))
 
 
 def _folder(project: Project, setting: str) -> Path:

@@ -1,26 +1,24 @@
 """Making a run's words fit to keep: bounded in size, without the scratch's path, and without secrets."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from changeloop.contract.config import redactor_for
 from changeloop.proof.outcome import Outcome
 from changeloop.proof.receipts import WORKTREE
 from changeloop.proof.results import Result
+from changeloop.store.files import bounded
 from changeloop.store.redaction import Redactor
 
 if TYPE_CHECKING:
     from changeloop.contract.schema import Check, Config
-
-_HEAD_BYTES = 1 << 20
-_TAIL_BYTES = 3 << 20
 
 
 class Cleaner:
     def __init__(self, config: "Config", check: "Check", worktree: Path) -> None:
         self._worktree = str(worktree)
         self._own = Redactor(config.redact, check.env)
-        self._all = Redactor.of(config)
+        self._all = redactor_for(config)
 
     def text(self, text: str) -> str:
         return self._without(self._all, text)
@@ -54,15 +52,3 @@ class Cleaner:
 
     def _without(self, redactor: Redactor, text: str) -> str:
         return redactor(text.replace(self._worktree, WORKTREE))
-
-
-def bounded(path: Path) -> str:
-    with path.open("rb") as file:
-        if (left_out := path.stat().st_size - _HEAD_BYTES - _TAIL_BYTES) <= 0:
-            return file.read(_HEAD_BYTES + _TAIL_BYTES).decode(errors="replace")
-        head = file.read(_HEAD_BYTES)
-        file.seek(left_out, os.SEEK_CUR)
-        tail = file.read(_TAIL_BYTES)
-    # The lines that the cuts go through are dropped: half a secret would not be recognised.
-    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
-    return (head + f"\n[cl left out {left_out:,} bytes here]\n".encode() + tail).decode(errors="replace")

@@ -11,7 +11,7 @@ from changeloop.change.branches import current_config
 from changeloop.change.position import position_of
 from changeloop.change.register import Change
 from changeloop.contract import kinds
-from changeloop.contract.config import receipts_folder
+from changeloop.contract.config import receipts_folder, redactor_for
 from changeloop.errors import Invalid, Refusal, listing
 from changeloop.git import refs, trees
 from changeloop.land import candidate
@@ -133,7 +133,7 @@ def _archive_folder(project: Project, commit: str, change_id: str) -> str | None
 def redactor_of(project: Project) -> Redactor:
     with suppress(Refusal):
         if config := current_config(project):
-            return Redactor.of(config)
+            return redactor_for(config)
     return Redactor()
 
 

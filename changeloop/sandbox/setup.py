@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from changeloop.contract import kinds, patterns
+from changeloop.contract.config import redactor_for
 from changeloop.errors import Refusal
 from changeloop.git import index
 from changeloop.sandbox import copies, shell
 from changeloop.sandbox.worktree import Sandbox
 from changeloop.store import locks, records, work
-from changeloop.store.files import tail_of
+from changeloop.store.files import bounded, tail_of
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -61,7 +62,7 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
         try:
             failure = run(config, sandbox.path, log)
         finally:
-            _redact(config, log)
+            log.write_bytes(redactor_for(config)(bounded(log)).encode())
         made = sorted({*last["made"], *(set(index.ignored(sandbox.git)) - before)})
         key = None if failure else key_parts(project, config, tree)
         work.note(project, sandbox.change, "setup", {"key": key, "made": made, "copied": copied})
@@ -76,13 +77,6 @@ def prepare(project: Project, sandbox: Sandbox, config: "Config", tree: str) -> 
 def put_there(project: Project, sandbox: Sandbox) -> Json:
     """The paths that setup `made` in a sandbox, and the files that it `copied`, with their digests."""
     return work.recall(project, sandbox.change, "setup") or {"made": [], "copied": {}}
-
-
-def _redact(config: "Config", log: Path) -> None:
-    from changeloop.proof.logs import bounded
-    from changeloop.store.redaction import Redactor
-
-    log.write_bytes(Redactor.of(config)(bounded(log)).encode())
 
 
 def _is_ours(path: Path, copied_digest: str | None) -> bool:

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+_HEAD_BYTES = 1 << 20
+_TAIL_BYTES = 3 << 20
+
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
     aside = _write_aside(path, content, durable, 0o666)
@@ -62,6 +65,19 @@ def contents_of(folder: Path) -> dict[str, bytes]:
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()
     }
+
+
+def bounded(path: Path) -> str:
+    """A log's text, without its middle if it is too long to keep."""
+    with path.open("rb") as file:
+        if (left_out := path.stat().st_size - _HEAD_BYTES - _TAIL_BYTES) <= 0:
+            return file.read(_HEAD_BYTES + _TAIL_BYTES).decode(errors="replace")
+        head = file.read(_HEAD_BYTES)
+        file.seek(left_out, os.SEEK_CUR)
+        tail = file.read(_TAIL_BYTES)
+    # The lines that the cuts go through are dropped: half a secret would not be recognised.
+    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
+    return (head + f"\n[cl left out {left_out:,} bytes here]\n".encode() + tail).decode(errors="replace")
 
 
 def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:

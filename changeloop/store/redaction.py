@@ -6,10 +6,6 @@ Each built-in expression starts only where its own run of characters starts, or 
 import os
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Config
 
 MASK = "[redacted]"
 
@@ -68,15 +64,7 @@ class Redactor:
         longest_first = sorted(masks, key=len, reverse=True)  # one value may hold another
         self._masks = {value: masks[value] for value in longest_first if len(value) >= _SHORTEST_SECRET}
 
-    @classmethod
-    def of(cls, config: "Config") -> "Redactor":
-        return cls(config.redact, declared_variables(config))
-
     def __call__(self, text: str) -> str:
         for value, mask in self._masks.items():
             text = text.replace(value, mask)
         return text and redact(text, self._patterns)
-
-
-def declared_variables(config: "Config") -> list[str]:
-    return [name for check in config.checks.values() for name in check.env]
