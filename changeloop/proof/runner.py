@@ -18,7 +18,6 @@ from changeloop.proof.station import Station
 from changeloop.sandbox import scratch, shell
 from changeloop.sandbox.scratch import Scratch
 from changeloop.store import files, ledger, locks, records
-from changeloop.store.files import bounded
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -85,7 +84,7 @@ def observe(project: Project, job: Job, worktree: Scratch, folder: Path) -> Outc
     except CannotRun as error:
         result = Outcome("error", error.cause)
     if station.service_log.exists() and station.service_log.stat().st_size:
-        station.keep("service.log", bounded(station.service_log).encode())
+        station.keep("service.log", files.bounded(station.service_log).encode())
         if result.status == "error":
             station.say(f"[its service]\n{files.tail_of(station.service_log, width=16384)}")
     kept, left_out = artifacts.collect([station.artifacts, station.kept], worktree.path, job.check.artifacts)
