@@ -1,6 +1,7 @@
 """Every test runs in a private home, with no git configuration and no agent host of the machine's."""
 
 import os
+import signal
 
 import pytest
 
@@ -42,6 +43,11 @@ def project(empty):
 def quick(empty):
     """The same project with only the grep, for tests that need no test runner."""
     return empty.start(checks={"docs": empty.docs_check})
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and every cl that a test interrupts would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
