@@ -251,8 +251,10 @@ class Project:
 @cache
 def _entry_point():
     """With all that commands import later, so that no fork has to."""
+    import_module("changeloop.cli.app")  # first, since it sets the order of the commands
+    rare = ("agents.server", "teams.cluster", "teams.worker", "proof.builtin.", "report.")
     for module in pkgutil.walk_packages(changeloop.__path__, "changeloop."):
-        if not module.name.startswith(("changeloop.agents.mcp", "changeloop.proof.builtin.", "changeloop.report.")):
+        if not module.name.removeprefix("changeloop.").startswith(rare):
             import_module(module.name)
     for name in ("git", "filelock", "pathspec.patterns.gitignore.basic", "merge3", "difflib"):
         import_module(name)

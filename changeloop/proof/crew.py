@@ -9,6 +9,7 @@ from changeloop.proof.bench import Bench, Job
 from changeloop.sandbox import scratch, shell
 
 _MOST_THREADS = 64
+_WAKE_SECONDS = 0.1
 
 
 class Crew:
@@ -40,7 +41,9 @@ class Crew:
 
     def next_done(self) -> list[tuple[Job, bool]]:
         """Wait for a job to end. With each comes whether it ran, as against finding that another process had."""
-        done, _ = wait(self._running, return_when=FIRST_COMPLETED)
+        # A Ctrl-C that the system hands to another thread wakes no wait here, so each one is short.
+        while not (done := wait(self._running, _WAKE_SECONDS, FIRST_COMPLETED).done):
+            pass
         return [(self._running.pop(future), future.result()) for future in done]
 
     def _clashes(self, job: Job) -> bool:

@@ -2,11 +2,13 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from support import write
@@ -217,15 +219,24 @@ def test_checks_do_not_inherit_a_git_hooks_repository(empty):
     )
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_cl_leaves_no_pass_and_no_process(empty, number, code):
+def newest_thread(pid):
+    """Linux hands a signal that is sent to a thread's id to that thread."""
+    return max(thread.id for thread in psutil.Process(pid).threads()) if sys.platform == "linux" else pid
+
+
+@pytest.mark.parametrize(
+    ("number", "receiver", "code"),
+    [(signal.SIGINT, int, 130), (signal.SIGINT, newest_thread, 130), (signal.SIGKILL, int, -9)],
+)
+def test_a_stopped_cl_leaves_no_pass_and_no_process(empty, number, receiver, code):
     pipe = empty.base / "pipe"
     os.mkfifo(pipe)
     project, _ = only_check(empty, run=f"trap 'exit 0' INT TERM; exec 3> {pipe}; sleep 600 & echo $! >&3; wait")
     proving = project.spawn("prove", "note")
     with pipe.open() as told:
         told.readline()
-        proving.send_signal(number)
+        os.kill(receiver(proving.pid), number)
+        assert select.select([told], [], [], 60)[0], "the signal was lost"
         assert told.read() == "", "the pipe closes once the check and its children are gone"
     proving.communicate()
     assert proving.returncode == code
