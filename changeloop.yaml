@@ -2,8 +2,8 @@ version: 1
 sandboxes: sandboxes
 
 setup:
-  run: uv sync --frozen
-  inputs: [/pyproject.toml, /uv.lock]
+  run: uv sync --frozen && bash .ci/tools
+  inputs: [/pyproject.toml, /uv.lock, /.ci/tools, /tests/tools/package.json]
   keep: [.mypy_cache]
 
 tests: [/tests/]
