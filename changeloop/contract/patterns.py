@@ -16,8 +16,11 @@ _WILD = r"[*?\[\\]"
 
 def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
     listed = list(paths)
+    names = "\0".join(listed)
+    # Compiling a pattern takes far longer than seeing that it cannot match.
+    possible = [pattern for pattern in patterns if listed and _longest_literal(pattern) in names]
     chosen: set[str] = set()
-    for excludes, group in groupby(patterns if listed else (), lambda pattern: pattern.startswith("!")):
+    for excludes, group in groupby(possible, lambda pattern: pattern.startswith("!")):
         matches = _matcher(*(pattern.removeprefix("!") for pattern in group))
         if excludes:
             chosen = {path for path in chosen if not matches(path)}
@@ -89,6 +92,13 @@ def _children(project: Project, tree: str, folder: str) -> dict[str, trees.Entry
 @lru_cache(4)
 def files_of(project: Project, tree: str) -> dict[str, trees.Entry]:
     return trees.listing(project.git, tree)
+
+
+@cache
+def _longest_literal(pattern: str) -> str:
+    """Text that every match holds."""
+    plain = re.split(r"[\[\\]", pattern)[0]
+    return max(re.findall(r"[\w.-]+", plain), key=len, default="")
 
 
 @cache
