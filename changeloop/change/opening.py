@@ -67,7 +67,8 @@ def new(
         try:
             for member, commit in zip(members, starts, strict=True):
                 build(member, commit.id, commit.tree)
-            change = _write_contract(project, change, sandbox, config, start.tree, capabilities)
+            change = change._replace(adopted=adoption.bring_in(project, change_id, sandbox, start.tree))
+            known_tree = _write_contract(project, change, sandbox, config, start.tree, capabilities)
         except BaseException:
             for member in members:
                 _take_down(member.project, member.sandbox, keep_branch=bool(existed and not member.name))
@@ -75,7 +76,7 @@ def new(
             raise
         ledger.append(project, "new", change_id, target=target, why=why)
         change = register.save(project, change._replace(phase="open"))
-    return answer_when_ready(project, change)
+    return answer_when_ready(project, change, known_tree)
 
 
 def build(member: Member, commit: str, tree: str) -> None:
@@ -98,10 +99,10 @@ def clear_half_made(project: Project, sandbox: Sandbox) -> None:
     checkout.unregister(project, sandbox.path)
 
 
-def answer_when_ready(project: Project, change: Change) -> Json:
+def answer_when_ready(project: Project, change: Change, known_tree: str | None = None) -> Json:
     """Run the setup, and answer. If that fails, the answer still says where the sandbox is."""
     started = time.time_ns()
-    position = position_of(project, change)
+    position = position_of(project, change, known_tree)
     failure = None
     try:
         for strand in position.strands:
@@ -125,16 +126,20 @@ def answer_when_ready(project: Project, change: Change) -> Json:
 
 def _write_contract(
     project: Project, change: Change, sandbox: Sandbox, config: "Config", tree: str, capabilities: Sequence[str]
-) -> Change:
+) -> str | None:
+    """Gives the sandbox's tree if that is plain to see. To take a snapshot, git would read every new file again."""
     folder = kinds.contract_folder(change.id)
-    adopted = adoption.bring_in(project, change.id, sandbox, tree)
     existing = files.contents_of(sandbox.path / folder)
     has_spec = {name: (sandbox.path / kinds.SPECS / name / "spec.md").exists() for name in capabilities}
-    for name, content in scaffold.missing_files(change.id, change.why, config, existing, has_spec).items():
+    missing = scaffold.missing_files(change.id, change.why, config, existing, has_spec)
+    for name, content in missing.items():
         files.write_atomically(sandbox.path / folder / name, content)
     if existing:
         project.tell(f"Adopted {folder}.")
-    return change._replace(adopted=adopted)
+        return None
+    scaffolded = trees.edited(project.git, tree, {f"{folder}/{name}": content for name, content in missing.items()})
+    project.pin(snapshot.pin_name(sandbox), scaffolded)
+    return scaffolded
 
 
 def _take_down(project: Project, sandbox: Sandbox, *, keep_branch: bool) -> None:

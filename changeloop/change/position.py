@@ -56,8 +56,10 @@ def identity_of(change: Change, diff: dict[str, trees.Difference], contract: Con
     )
 
 
-def position_of(project: Project, change: Change) -> Position:
-    every = [strands.strand_of(member) for member in strands.members_of(project, change)]
+def position_of(project: Project, change: Change, known_tree: str | None = None) -> Position:
+    """A caller that has just written all of the leading sandbox knows its tree, and needs no snapshot."""
+    first, *linked = strands.members_of(project, change)
+    every = [strands.strand_of(first, known_tree), *map(strands.strand_of, linked)]
     for member, head, *_ in every:
         if work.recall(member.project, change.id, "head") != {"id": head.id}:  # for bringing a deleted sandbox back
             work.note(member.project, change.id, "head", {"id": head.id})

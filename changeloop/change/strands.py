@@ -99,14 +99,14 @@ def linked(project: Project, path: str) -> Project:
     return other
 
 
-def strand_of(member: Member) -> Strand:
+def strand_of(member: Member, known_tree: str | None = None) -> Strand:
     project, sandbox = member.project, member.sandbox
     if Journal.of_sync(project, sandbox.change).is_open:
         message = f"A sync of {sandbox.change} is under way or was cut short."
         raise Refusal("sync-open", message, f"`cl change sync {sandbox.change}` finishes it.")
     finding_tips = refs.start_tips(project.git, refs.branch_ref(member.branch), sandbox.ref)
     try:
-        tree, nested = snapshot.take(project, sandbox)
+        tree, nested = (known_tree, []) if known_tree else snapshot.take(project, sandbox)
     finally:
         tips = finding_tips()
     head, target = (_tip(project, branch, tips) for branch in (sandbox.branch, member.branch))

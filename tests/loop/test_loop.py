@@ -182,3 +182,11 @@ def test_the_fast_paths_import_no_heavy_library_and_start_git_little(project, tm
     assert not imported & heavy
     # Five find the repository and the snapshot. GIT_TRACE, the base run's tree and a settling index add one each.
     assert trace.read_text().count("built-in: git") <= 8
+
+
+def test_a_new_change_knows_its_snapshot_without_reading_the_checkout(quick, tmp_path):
+    trace = tmp_path / "trace"
+    opened = quick.cl("change", "new", "note", "--spec", "notes", env={"GIT_TRACE": str(trace)})
+    assert "diff-files" not in trace.read_text()
+    assert quick.git("rev-parse", "refs/changeloop/snapshots/note") == opened["snapshot"]
+    assert opened.json == quick.cl("status", "note").json
