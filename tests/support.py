@@ -258,6 +258,7 @@ def _entry_point():
             import_module(module.name)
     for name in ("git", "filelock", "pathspec.patterns.gitignore.basic", "merge3", "difflib"):
         import_module(name)
+    import_module("changeloop.store.redaction").redact("token")  # compiles its expressions
     gc.freeze()
     return import_module("changeloop.__main__").main
 

@@ -48,9 +48,12 @@ def _options(
     return 0
 
 
+_command = typer.main.get_command(root)
+
+
 def main(run: Invocation, args: list[str]) -> int:
     try:
-        code = typer.main.get_command(root).main(args, prog_name="cl", standalone_mode=False, obj=run)
+        code = _command.main(args, prog_name="cl", standalone_mode=False, obj=run)
     except typer.TyperException as error:
         return run.respond(partial(_bad_usage, error), lambda _: [])
     return code if isinstance(code, int) else 0

@@ -38,6 +38,9 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:(?!-----)[\s\S]){0,16000}+-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{16,}+)*+)"
 )
+BUILT_IN = dict.fromkeys((_PRIVATE_KEY, *_SHAPES), MASK) | dict.fromkeys(_AFTER_A_LABEL, rf"\1{MASK}")
+# Every match of those holds one of these. The hook is spared compiling them all for a command that holds none.
+_HINT = r"[\w.-]{20}|-----BEGIN|://|slack|(?i:passw|secret|token|key|bearer|authorization)"
 
 
 def without_patterns(text: str, patterns: Iterable[str]) -> str:
@@ -48,10 +51,9 @@ def without_patterns(text: str, patterns: Iterable[str]) -> str:
 
 
 def redact(text: str, patterns: Iterable[str] = ()) -> str:
-    for shape in (_PRIVATE_KEY, *_SHAPES):
-        text = re.sub(shape, MASK, text)
-    for shape in _AFTER_A_LABEL:
-        text = re.sub(shape, rf"\1{MASK}", text)
+    if re.search(_HINT, text):
+        for shape, mask in BUILT_IN.items():
+            text = re.sub(shape, mask, text)
     return without_patterns(text, patterns)  # last, since masking part of a token would hide its shape
 
 

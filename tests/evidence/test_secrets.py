@@ -1,6 +1,8 @@
 import random
+import re
 import string
 
+from changeloop.store import redaction
 from changeloop.store.redaction import redact
 
 from support import write
@@ -75,6 +77,25 @@ def test_redaction_takes_secrets_and_leaves_the_rest():
     assert [text for text, secret in texts.items() if secret in redact(text)] == []
     ordinary = "tests/test_token.py::test_task-runner-starts-in-the-background PASSED at https://example.com:80/a@b"
     assert redact(ordinary, ["x*?"]).replace("[redacted]", "x") == ordinary
+
+
+def test_no_expression_is_skipped_for_the_least_that_it_matches():
+    prefixed = {"sk-": 20, "npm_": 30, "AKC": 40, "AC": 32, "12345678:": 35, "Bearer ": 8, "authorization: basic ": 8}
+    labelled = (f"{label}{sign}" for label in ("Passwd", "secret", "TOKEN", "api-key") for sign in ("=", ': "'))
+    least = [
+        *(prefix + "a" * length for prefix, length in prefixed.items()),
+        *(f'{label}{noise(6)}"' for label in labelled),
+        *(".".join(parts) for parts in (("eyJ" + noise(8), noise(8), ""), ("SG", noise(22), noise(43)))),
+        ".".join(("M" + noise(23), noise(6), noise(27))),
+        "a" * 32 + "-us1",
+        "hooks.slack.com/services/" + noise(1),
+        "://" + ":a@",
+        "A_KEY: " + noise(8),
+        CLOUD_KEY,
+        KEY_LINE,
+    ]
+    assert [shape for shape in redaction.BUILT_IN if not any(re.search(shape, text) for text in least)] == []
+    assert [text for text in least if redaction.MASK not in redact(text)] == []
 
 
 def test_a_declared_value_stays_out_of_setup_logs_reasons_and_artifacts(empty, monkeypatch):
