@@ -13,6 +13,10 @@ from typing import NamedTuple
 # These would aim a tool at an environment or a cache that belongs to another worktree.
 _NOT_INHERITED = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR", "PYTHONPYCACHEPREFIX", "PWD", "OLDPWD")
 _GRACE_SECONDS = 2
+# The command itself names its group to the watcher before it starts, so there is no moment at which it runs unwatched.
+# The watcher's pipe comes as its standard error, which it then points at the log. A shell may warn there as it starts.
+_ENLIST = 'echo "group $$" >&2 && exec "$@" 2>>"$0"'
+_WATCH = 'while read -r word id; do [ "$word" = group ] && group=$id; done; kill -s KILL -- "-${group:?}"'
 
 _running: set[int] = set()
 _stopping = threading.Event()
@@ -67,27 +71,26 @@ def started(
     argv = (
         ["-c", command] if isinstance(command, str) else ["-c", 'exec "$@"', "sh", *_with_own_variables(command, env)]
     )
-    with ExitStack() as files:
-        output = files.enter_context(log.open("ab"))
-        process = subprocess.Popen(
-            [*wiring.wrapper, "/bin/sh", *argv],
-            cwd=folder,
-            env=env,
-            stdin=files.enter_context(wiring.stdin.open("rb")) if wiring.stdin else subprocess.DEVNULL,
-            stdout=files.enter_context(wiring.stdout.open("wb")) if wiring.stdout else output,
-            stderr=output,
-            start_new_session=True,
-        )
-    _running.add(process.pid)
-    try:
-        with _watcher(process.pid):
+    with _watcher() as watcher:
+        with ExitStack() as files:
+            process = subprocess.Popen(
+                ["/bin/sh", "-c", _ENLIST, log.absolute(), *wiring.wrapper, "/bin/sh", *argv],
+                cwd=folder,
+                env=env,
+                stdin=files.enter_context(wiring.stdin.open("rb")) if wiring.stdin else subprocess.DEVNULL,
+                stdout=files.enter_context(wiring.stdout.open("wb") if wiring.stdout else log.open("ab")),
+                stderr=watcher.stdin,
+                start_new_session=True,
+            )
+        _running.add(process.pid)
+        try:
             refuse_if_stopping()
             yield process
             _end(process)
-    finally:
-        _signal(process.pid, signal.SIGKILL)
-        process.wait()
-        _running.discard(process.pid)
+        finally:
+            _signal(process.pid, signal.SIGKILL)
+            process.wait()
+            _running.discard(process.pid)
 
 
 @contextmanager
@@ -109,15 +112,12 @@ def refuse_if_stopping() -> None:
         raise KeyboardInterrupt
 
 
-@contextmanager
-def _watcher(group: int) -> Iterator[None]:
-    """A process that kills the group once its pipe closes, which happens even if cl is killed."""
-    script = f"read _; kill -s KILL -- -{group}"
+def _watcher() -> "subprocess.Popen[bytes]":
+    """A process that kills the command's group once its pipe closes, which happens even if cl is killed."""
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
-    ):
-        yield
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _WATCH], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
+    )
 
 
 def _with_own_variables(words: list[str], env: Mapping[str, str]) -> list[str]:
