@@ -1,5 +1,6 @@
 """Findings about the change itself, which no run is needed to see."""
 
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -54,6 +55,20 @@ def _unfinished_business(position: Position) -> Iterator[Finding]:
         for inner, trouble, fix in submodules.stranded(strand.member.sandbox, strand.nested_repositories, own_diff):
             path = strand.member.prefix + inner
             yield Finding("would-not-land", path, f"{path} {trouble}, so that work would not land.", fix, place=path)
+    for path in _ignored_deltas(position):
+        fix = f"See which rule does with `git check-ignore -v {shlex.quote(path)}`, and narrow it."
+        yield Finding("would-not-land", path, f"Git ignores {path}, so that spec would not land.", fix, place=path)
+
+
+def _ignored_deltas(position: Position) -> list[str]:
+    """Git is asked only about a contract that has more on disk than in the diff, which is rare."""
+    if not position.strands:  # a landed change has no sandbox
+        return []
+    root, specs = position.sandbox.path, f"{kinds.contract_folder(position.change.id)}/specs"
+    if all(path.relative_to(root).as_posix() in position.diff for path in (root / specs).rglob("spec.md")):
+        return []
+    ignored = position.sandbox.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", specs)
+    return [path for path in ignored if path.endswith("/spec.md")]
 
 
 def _demands_of_the_tier(position: Position, config: "Config", risk: Risk) -> Iterator[Finding]:

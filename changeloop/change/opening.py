@@ -137,7 +137,11 @@ def _write_contract(
     if existing:
         project.tell(f"Adopted {folder}.")
         return None
-    scaffolded = trees.edited(project.git, tree, {f"{folder}/{name}": content for name, content in missing.items()})
+    written = {f"{folder}/{name}": content for name, content in missing.items()}
+    is_unignored = sandbox.git.attempt("check-ignore", "--no-index", *written).code == 1
+    if not is_unignored or any(b"\r" in content for content in written.values()):  # git may convert line ends
+        return None
+    scaffolded = trees.edited(project.git, tree, written)
     project.pin(snapshot.pin_name(sandbox), scaffolded)
     return scaffolded
 

@@ -190,3 +190,10 @@ def test_a_new_change_knows_its_snapshot_without_reading_the_checkout(quick, tmp
     assert "diff-files" not in trace.read_text()
     assert quick.git("rev-parse", "refs/changeloop/snapshots/note") == opened["snapshot"]
     assert opened.json == quick.cl("status", "note").json
+
+
+@pytest.mark.parametrize("files", [{".gitignore": "openspec/\n"}, {".gitattributes": "* text=auto\n"}])
+def test_a_new_change_is_described_as_git_sees_it(quick, files):
+    quick.commit(files)
+    opened = quick.cl("change", "new", "note", "--why", "One line.\r\nAnother.")
+    assert opened.json == quick.cl("status", "note").json

@@ -90,6 +90,17 @@ def test_a_direct_edit_to_a_requirement_or_the_archive_blocks(specced, files, bl
     assert specced.cl("prove", "note", expect=len(blockers)).blockers == blockers
 
 
+def test_a_delta_that_git_ignores_blocks(specced):
+    specced.commit({".gitignore": "specs/\n"})
+    sandbox = specced.note(specs={"prices": DELTA})
+    blocked = specced.cl("prove", "note", expect=1)
+    assert "Git ignores openspec/changes/note/specs/prices/spec.md" in blocked.finding("would-not-land")["message"]
+    write(sandbox, {".gitignore": "/specs/\n"})
+    specced.contract("note", [{"id": "rounds", "scenario": "Tenths add up", "check": "docs"}])
+    specced.land("note")
+    assert "Rounding" in specced.read(MAIN)
+
+
 @pytest.mark.parametrize("how", ["untracked", "staged", "committed", "committed and edited", "edited since"])
 def test_an_existing_change_is_adopted(specced, how):
     write(specced.root, BEGUN)

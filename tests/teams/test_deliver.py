@@ -50,6 +50,13 @@ def test_nothing_is_pushed_without_acceptance_or_proof(team, ann):
     assert not pushed(team)
 
 
+def test_a_proven_change_is_not_pushed_until_it_is_accepted(team, ann):
+    write(ann.sandbox("note"), {"docs/note.md": "More.\n"})
+    ann.cl("prove", "note")
+    assert ann.cl("deliver", "note", expect=1).error == "not-accepted"
+    assert not pushed(team)
+
+
 def test_delivering_again_updates_the_branch_and_its_pull_request(team, ann):
     write(team.base, {"bin/gh": GH})
     (team.base / "bin/gh").chmod(0o755)
