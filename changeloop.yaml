@@ -3,8 +3,8 @@ sandboxes: sandboxes
 
 setup:
   run: uv sync --frozen && bash .ci/tools
-  inputs: [/pyproject.toml, /uv.lock, /.ci/tools, /tests/tools/package.json]
-  keep: [.mypy_cache]
+  inputs: [/.ci/tools, /tests/tools/package.json]
+  keep: [.mypy_cache, /.tools/go-cache/]
 
 tests: [/tests/]
 
@@ -20,7 +20,7 @@ checks:
     run: uv run --no-sync pytest -q --ignore tests/manual --junitxml="$CL_REPORT"
     run_tests: uv run --no-sync pytest -q --junitxml="$CL_REPORT" {files}
     report: junit
-    inputs: [changeloop/**, tests/**, "!/tests/manual/", examples/**, benchmarks/**, docs/recipes.md]
+    inputs: [changeloop/**, tests/**, "!/tests/manual/", examples/**, benchmarks/**, docs/recipes.md, docs/extending.md]
     needs: [lint, types]
     exclusive: cores
   manual:

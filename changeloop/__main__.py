@@ -3,40 +3,44 @@
 import gc
 import os
 import sys
-from pathlib import Path
+from importlib import import_module
+
+from changeloop import lazy
+from changeloop.cli.output import Output
+
+_HOOK_BLOCKS = 2  # a host that did not get the answer must not take the call for allowed
 
 
 def main() -> int:
     # Collecting garbage among the imports, and again at exit, is a tenth of a short run.
     gc.set_threshold(100_000)
+    lazy.defer()
+    output = Output()
+    start, args = "", sys.argv[1:]
+    while len(args) > 1 and args[0] == "-C":
+        start, args = os.path.join(start, args[1]), args[2:]
     try:
-        return _dispatch()
+        code = _dispatch(start, args)
+    except SystemExit as leaving:  # the shell's completion
+        if not isinstance(leaving.code, int):
+            raise
+        code = leaving.code
     finally:
         gc.freeze()
+    if output.finish():
+        return code
+    if args[:1] == ["hook"]:
+        return _HOOK_BLOCKS
+    return code or 1
 
 
-def _dispatch() -> int:
-    start, args = Path(), sys.argv[1:]
-    while len(args) > 1 and args[0] == "-C":
-        start, args = start / args[1], args[2:]
+def _dispatch(start: str, args: list[str]) -> int:
+    """These two modules are imported only now, after `lazy.defer`."""
     if len(args) > 1 and args[0] == "hook" and not args[1].startswith("-") and "--help" not in args:
-        from changeloop.cli import hook
-
-        if start != Path():
+        if start:
             os.chdir(start)
-        return hook.main(args[1], args[2:])
-
-    from changeloop.cli import everyday
-    from changeloop.cli.invocation import Invocation
-
-    run = Invocation(start, as_json="--json" in args)
-    command, *rest = [word for word in args if word != "--json"] or [""]
-    if command in everyday.PLAIN and len(rest) <= 1 and not any(word.startswith("-") for word in rest):
-        return everyday.PLAIN[command](run, *rest)
-
-    from changeloop.cli import app
-
-    return app.main(run, args)
+        return int(import_module("changeloop.cli.hook").main(args[1], args[2:]))
+    return int(import_module("changeloop.cli.shortcut").main(start, args))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Expected failures as data, so that one object feeds both the terminal and `--json`."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 
 class Problem(NamedTuple):
@@ -17,22 +18,40 @@ class Problem(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+class Error(NamedTuple):
+    """Why a command did not do what was asked. An answer that has one ends with its exit code."""
+
+    code: str
+    message: str
+    fix: str
+    problems: Sequence[Problem] = ()
+    exit_code: int = 1
+
+
 class Refusal(Exception):
     """`cl` will not or cannot go on, and nothing was lost."""
 
     exit_code = 1
 
-    def __init__(self, code: str, message: str, fix: str, problems: Sequence[Problem] = ()) -> None:
+    def __init__(
+        self, code: str, message: str, fix: str, problems: Sequence[Problem] = (), *, command: str = ""
+    ) -> None:
+        """`command` is the next step, where there is one. The fix shows it in the place of `{command}`."""
         super().__init__(message)
         self.code = code
         self.message = message
-        self.fix = fix
+        self.fix = fix.replace("{command}", command) if command else fix
         self.problems = list(problems)
-        self.answer: dict[str, Any] = {}
+        self.command = command
+        self.answer: object = None
 
-    def showing(self, answer: Mapping[str, Any]) -> Self:
+    @property
+    def error(self) -> Error:
+        return Error(self.code, self.message, self.fix, self.problems, self.exit_code)
+
+    def showing(self, answer: object) -> Self:
         """The refusal, together with the state of things that explains it."""
-        self.answer = dict(answer)
+        self.answer = answer
         return self
 
 
@@ -49,10 +68,8 @@ class Invalid(Refusal):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     known = list(choices)
-    near = get_close_matches(word, known, 1)
+    near = difflib.get_close_matches(word, known, 1)
     return f"Did you mean `{near[0]}`?" if near else f"The choices are: {listing(known, 20)}."
 
 
@@ -60,3 +77,7 @@ def listing(items: Iterable[str], most: int = 3) -> str:
     """A few of the items for a message, and how many more there are."""
     every = list(items)
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+
+
+def how_to_install(extra: str) -> str:
+    return f"In your clone of changeloop, run `uv tool install '.[{extra}]'`, or the same with pip."

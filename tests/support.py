@@ -1,27 +1,21 @@
 """A real git repository, driven through the real `cl`."""
 
-import gc
-import io
 import json
 import os
-import pkgutil
 import shlex
 import subprocess
 import sys
 import textwrap
-from contextlib import chdir, redirect_stderr, redirect_stdout
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+import forking
 import pexpect
 import yaml
 
-import changeloop
-
 CL = [sys.executable, "-m", "changeloop"]
-PYTEST = f'{shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider --junitxml="$CL_REPORT"'
+_PYTEST_OPTIONS = '-q --disable-plugin-autoload -p no:cacheprovider --junitxml="$CL_REPORT"'
+PYTEST = f"{shlex.quote(sys.executable)} -m pytest {_PYTEST_OPTIONS}"  # starts cold, unlike `Project.pytest`
 TOOLS = Path(__file__).parent.parent / ".tools"
 
 PRICES = "def total(prices):\n    return sum(prices)\n\n\ndef label(price):\n    return f'${price}'\n"
@@ -124,7 +118,12 @@ class Project:
         self.tally.touch()
         self.state = self.root / ".git/changeloop"
         self.docs_check = {"run": self.counted("docs", "! grep -r TODO docs"), "inputs": ["docs/**"]}
-        self.unit_check = {"run": self.counted("unit", PYTEST), "report": "junit", "inputs": ["src/**", "tests/**"]}
+        self.pytest = f"{forking.pytest_command()} {_PYTEST_OPTIONS}"
+        self.unit_check = {
+            "run": self.counted("unit", self.pytest),
+            "report": "junit",
+            "inputs": ["src/**", "tests/**"],
+        }
 
     def counted(self, name, command):
         return f"echo {name} >> {shlex.quote(str(self.tally))}; {command}"
@@ -169,14 +168,14 @@ class Project:
             start_new_session=True,
         )
 
-    def run(self, *args, cwd=None, env=None, stdin=None):
-        """Without an environment or input of its own, `cl` runs in a fork of this process, which spares its imports."""
-        if env is None and stdin is None:
-            answer = _in_a_fork([str(arg) for arg in args], cwd or self.root)
-        else:
+    def run(self, *args, cwd=None, env=None, stdin="", fresh=False):
+        """`cl` runs in a fork of this process, unless `fresh`, `env={}` or a PYTHON variable asks for a real start."""
+        if fresh or env == {} or any(name.startswith("PYTHON") for name in env or {}):
             process = self.spawn(*args, cwd=cwd, env=env)
-            out, err = process.communicate(stdin or "", timeout=120)
+            out, err = process.communicate(stdin, timeout=120)
             answer = Answer(process.returncode, out, err)
+        else:
+            answer = Answer(*forking.run_cl([str(arg) for arg in args], cwd or self.root, env or {}, stdin or ""))
         crash = Path.home() / ".local/state/changeloop/crash.log"
         assert answer.code != 3, crash.read_text() if crash.exists() else answer
         assert "Traceback (most recent call last)" not in answer.err, answer.err
@@ -246,39 +245,3 @@ class Project:
 
     def trash(self):
         return [path.read_bytes() for path in self.state.glob("trash/**/*") if path.is_file()]
-
-
-@cache
-def _entry_point():
-    """With all that commands import later, so that no fork has to."""
-    import_module("changeloop.cli.app")  # first, since it sets the order of the commands
-    rare = ("agents.server", "teams.cluster", "teams.worker", "proof.builtin.", "report.")
-    for module in pkgutil.walk_packages(changeloop.__path__, "changeloop."):
-        if not module.name.removeprefix("changeloop.").startswith(rare):
-            import_module(module.name)
-    for name in ("git", "filelock", "pathspec.patterns.gitignore.basic", "merge3", "difflib"):
-        import_module(name)
-    import_module("changeloop.store.redaction").redact("token")  # compiles its expressions
-    gc.freeze()
-    return import_module("changeloop.__main__").main
-
-
-def _in_a_fork(args, cwd):
-    main = _entry_point()
-    reading, writing = os.pipe()
-    if not (child := os.fork()):
-        try:
-            os.setsid()
-            out, err = io.StringIO(), io.StringIO()
-            sys.argv, sys.stdin = ["cl", *args], io.StringIO()
-            with chdir(cwd), redirect_stdout(out), redirect_stderr(err), open(writing, "w") as pipe:
-                code = main()
-                json.dump([code, out.getvalue(), err.getvalue()], pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with open(reading) as pipe:
-        told = pipe.read()
-    _, ending = os.waitpid(child, 0)
-    assert told or os.WIFSIGNALED(ending), f"cl {args} crashed outside its error handling"
-    return Answer(*json.loads(told)) if told else Answer(-os.WTERMSIG(ending), "", "")

@@ -25,6 +25,7 @@ The shop SHALL do what the task asks.
 - **WHEN** a customer pays
 - **THEN** the price is right
 """
+_NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # those installed beside cl are no part of a case
 _FAILING = ("fail", "error", "inconclusive")
 
 
@@ -51,13 +52,14 @@ def play(case: Case) -> Played:
 
 def _private_home(home: Path) -> dict[str, str]:
     _write(home, {".gitconfig": "[user]\nname = Ann\nemail = ann@example.com\n"})
-    sealed = {"GIT_CONFIG_NOSYSTEM": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LANG": "C.UTF-8"}
+    sealed = {"GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8", **_NO_PLUGINS}
     return {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home), **sealed}
 
 
 def _repository(root: Path, case: Case, env: dict[str, str]) -> Path:
     shop = case.shop
-    config = {"version": 1, "checks": {"unit": {"run": shop.command, "report": shop.report, "timeout": shop.timeout}}}
+    check = {"run": shop.command, "report": shop.report, "timeout": shop.timeout, "env": list(_NO_PLUGINS)}
+    config = {"version": 1, "checks": {"unit": check}}
     own = {"changeloop.yaml": yaml.safe_dump(config), ".gitignore": "__pycache__/\nnode_modules/\n"}
     _write(root, {**shop.files, **case.before, **own})
     for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-q", "-m", "Start"]):

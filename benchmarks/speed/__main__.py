@@ -5,6 +5,7 @@ import compileall
 import itertools
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import changeloop
-from benchmarks.speed import repositories
+from benchmarks.speed import repositories, suites
 from benchmarks.speed.repositories import CL, PARTS, open_change, run
 from benchmarks.speed.timing import Command, medians, settle
 
@@ -21,19 +22,40 @@ PYTHON = (sys.executable, "-c", "pass")
 # A denial, so that the ledger entry is part of the cost. The hooks judge it as text: it is never run.
 COMPOUND = "cd part0 && grep -rn File . | sort | head -5 > ../found.txt; git add -A && git push --force origin main"
 
+AGAINST_BOUND = 1.25
+
 Row = tuple[str, str, str, str, bool]
 
 
 class Benchmark:
-    def __init__(self, folder: Path, rounds: int) -> None:
-        self.folder, self.rounds = folder, rounds
-        [binary] = folder.glob("node_modules/@turbo/*/bin/turbo")
-        self.turbo = (binary, "run", *PARTS)
+    def __init__(self, folder: Path, rounds: int, other_cl: str) -> None:
+        self.folder, self.rounds, self.other_cl = folder, rounds, other_cl
         self.safety_net = (folder / "node_modules/.bin/cc-safety-net", "hook", "--claude-code")
+
+    @property
+    def turbo(self) -> tuple[object, ...]:
+        [binary] = self.folder.glob("node_modules/@turbo/*/bin/turbo")
+        return (binary, "run", *PARTS)
 
     def repository(self, name: str, files: int) -> Path:
         with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's, which must stay small
             return apart.submit(repositories.build, self.folder / name, files).result()
+
+    def against(self, files: int) -> Iterator[Row]:
+        """Each cl prepares a repository of its own, so that neither reads what the other has stored."""
+        ours = open_change(self.repository(f"ours-{files}", files), "measured")
+        theirs = open_change(self.repository(f"other-{files}", files), "measured", self.other_cl)
+        settle()
+        for name, command in (("cached `prove`", _prove), ("`status ID`", _status), ("`hook`", _hook)):
+            this, other = medians([command(ours), command(theirs, self.other_cl)], 3 * self.rounds)
+            ratio = this.ms / other.ms
+            yield (
+                f"{name}, {files:,} files",
+                f"{this.ms:,.0f} ms",
+                f"the other `cl` {other.ms:,.0f} ms",
+                f"{ratio:.2f} of the other (at most {AGAINST_BOUND})",
+                ratio <= AGAINST_BOUND,
+            )
 
     def cached(self, files: int, bound: float) -> Iterator[Row]:
         root = self.repository(f"cached-{files}", files)
@@ -41,7 +63,7 @@ class Benchmark:
         run(*self.turbo, cwd=root)
         settle()
         run("git", "status", cwd=root)
-        commands = [Command((CL, "prove"), sandbox), Command(self.turbo, root), Command(("git", "status"), root)]
+        commands = [_prove(sandbox), Command(self.turbo, root), Command(("git", "status"), root)]
         ours, turbo, git = medians(commands, self.rounds)
         is_met = ours.ms <= bound * turbo.ms and ours.megabytes < 150
         peers = f"turbo {turbo.ms:,.0f} ms, `git status` {git.ms:,.0f} ms"
@@ -101,15 +123,10 @@ class Benchmark:
 
     def aged(self) -> Iterator[Row]:
         young, old = self.repository("young", 2000), self.repository("old", 2000)
-        with ProcessPoolExecutor(1) as apart:
-            apart.submit(repositories.age, old).result()
+        run(sys.executable, "-m", "benchmarks.speed.history", old, cwd=Path(__file__).parents[2])
         sandboxes = [open_change(root, "measured") for root in (old, young)]
         settle()
-        for name, command in (
-            ("hook", _hook),
-            ("status ID", _status),
-            ("prove", lambda at: Command((CL, "prove"), at)),
-        ):
+        for name, command in (("hook", _hook), ("status ID", _status), ("prove", _prove)):
             aged, new = (cost.ms for cost in medians([command(sandbox) for sandbox in sandboxes], 3 * self.rounds))
             yield (
                 f"`{name}`, long history",
@@ -117,6 +134,22 @@ class Benchmark:
                 f"a new repository {new:.0f} ms",
                 f"{aged / new:.2f} of new (at most 1.2)",
                 aged <= 1.2 * new,
+            )
+
+    def growth(self) -> Iterator[Row]:
+        for name, shape in suites.SHAPES.items():
+            folder = self.folder / name.replace(" ", "-")
+            sandboxes = [suites.open_change(folder / str(count), shape, count) for count in (50_000, 12_500)]
+            for sandbox in sandboxes:
+                run(CL, "prove", cwd=sandbox)
+            settle()
+            large, small = (cost.cpu_ms for cost in medians(list(map(_status, sandboxes)), max(3, self.rounds // 4)))
+            yield (
+                f"`status`, 50,000 tests, {name}",
+                f"{large:,.0f} ms of CPU",
+                f"12,500 tests {small:,.0f} ms",
+                f"{large / small:.1f} times as long (at most 5)",
+                large <= 5 * small,
             )
 
 
@@ -140,13 +173,17 @@ def _made_ready(sandbox: Path) -> None:
     run(CL, "status", cwd=sandbox)
 
 
-def _status(sandbox: Path) -> Command:
-    return Command((CL, "status", "measured"), sandbox)
+def _prove(sandbox: Path, cl: str = CL) -> Command:
+    return Command((cl, "prove"), sandbox)
 
 
-def _hook(sandbox: Path) -> Command:
+def _status(sandbox: Path, cl: str = CL) -> Command:
+    return Command((cl, "status", "measured"), sandbox)
+
+
+def _hook(sandbox: Path, cl: str = CL) -> Command:
     event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(sandbox), "tool_name": "Bash"}
-    return Command((CL, "hook", "claude"), sandbox, json.dumps(event | {"tool_input": {"command": COMPOUND}}).encode())
+    return Command((cl, "hook", "claude"), sandbox, json.dumps(event | {"tool_input": {"command": COMPOUND}}).encode())
 
 
 ROWS = {
@@ -157,24 +194,55 @@ ROWS = {
     "hook": Benchmark.hook,
     "landing": Benchmark.landing,
     "aged": Benchmark.aged,
+    "growth": Benchmark.growth,
 }
+AGAINST_ROWS = {
+    "against-2k": lambda benchmark: benchmark.against(2_000),
+    "against-20k": lambda benchmark: benchmark.against(20_000),
+}
+EVERY_ROW = ROWS | AGAINST_ROWS
+ROWS_WITH_PEERS = {"cached-2k", "cached-20k", "cached-100k", "edit", "hook"}
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"only some of: {', '.join(EVERY_ROW)}")
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--against", metavar="PATH", default="", help="another cl, to time side by side with this one")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    for name in options.rows:
+        if name not in EVERY_ROW:
+            parser.error(f"there is no row {name}; choose from {', '.join(EVERY_ROW)}")
+        if name in AGAINST_ROWS and not options.against:
+            parser.error(f"the row {name} needs --against PATH")
+    usual_rows = ROWS
+    if options.against:
+        program = shutil.which(options.against)
+        if not program:
+            parser.error(f"{options.against} is not a program; give the path of a cl, such as OTHER/.venv/bin/cl")
+        options.against = os.path.abspath(program)
+        usual_rows = AGAINST_ROWS
+    options.rows = list(dict.fromkeys(options.rows or usual_rows))
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"only some of: {', '.join(ROWS)}")
-    parser.add_argument("--rounds", type=int, default=11)
-    options = parser.parse_args()
+    options = _options()
     compileall.compile_dir(Path(changeloop.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="cl-speed-") as temporary:
         folder = Path(temporary).resolve()
-        run("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *PEERS, cwd=folder)
+        if ROWS_WITH_PEERS.intersection(options.rows):
+            run("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *PEERS, cwd=folder)
         (folder / ".gitconfig").write_text("[user]\nname = B\nemail = b@example.com\n[gc]\nauto = 0\n")
         os.environ |= {"HOME": str(folder), "TURBO_TELEMETRY_DISABLED": "1", "TURBO_NO_UPDATE_NOTIFIER": "1"}
-        benchmark = Benchmark(folder, options.rounds)
+        os.environ["XDG_STATE_HOME"] = str(folder / "state")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or the other cl might be compiled anew in every round
+        benchmark = Benchmark(folder, options.rounds, options.against)
         print("| work | cl | beside it | against the target | |\n|---|---|---|---|---|")
-        for name in options.rows or ROWS:
-            for *cells, is_met in ROWS[name](benchmark):
+        for name in options.rows:
+            for *cells, is_met in EVERY_ROW[name](benchmark):
                 print(f"| {' | '.join(cells)} | {'met' if is_met else '**missed**'} |", flush=True)
 
 

@@ -21,13 +21,18 @@ class Command(NamedTuple):
 class Cost(NamedTuple):
     ms: float
     megabytes: float  # of the largest process
+    cpu_ms: float
 
 
 def medians(commands: Sequence[Command], rounds: int) -> list[Cost]:
     """The first round only warms the caches."""
     _, *samples = ([_once(command) for command in commands] for _ in range(rounds + 1))
     return [
-        Cost(statistics.median(c.ms for c in costs), max(c.megabytes for c in costs))
+        Cost(
+            statistics.median(c.ms for c in costs),
+            max(c.megabytes for c in costs),
+            statistics.median(c.cpu_ms for c in costs),
+        )
         for costs in zip(*samples, strict=True)
     ]
 
@@ -52,4 +57,5 @@ def _once(command: Command) -> Cost:
     if status:
         sys.exit(f"{words} failed in {command.cwd}")
     command.after()
-    return Cost(elapsed * 1000, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(elapsed * 1000, megabytes, (usage.ru_utime + usage.ru_stime) * 1000)

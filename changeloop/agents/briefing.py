@@ -1,13 +1,13 @@
 """What an agent is told when it starts, and when it wants to stop."""
 
 from changeloop.agents import authors
-from changeloop.change import register
-from changeloop.change.register import Change
+from changeloop.change import registry
+from changeloop.change.answers import ChangeStatus
+from changeloop.change.record import Change
 from changeloop.change.status import status_of
 from changeloop.guard.situation import Situation
 from changeloop.store import records, work
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 _MOST_CHANGES = 5
 _UNPROVEN = ("draft", "building", "stale")
@@ -20,7 +20,7 @@ def at_start(project: Project, situation: Situation) -> str:
         lines.append(f"It is frozen, so you may only read. The reason: {situation.frozen}")
     for change in changes[:_MOST_CHANGES]:
         status = status_of(project, change, tolerant=True)
-        lines.append(f"- {change.id} ({status['state']}) in {status['sandbox']}. {_next(status)}")
+        lines.append(f"- {change.id} ({status.state}) in {status.sandbox}. {_next(status)}")
     if len(changes) > _MOST_CHANGES:
         lines.append(f"- and {len(changes) - _MOST_CHANGES} more, which `cl status` lists.")
     if not changes:
@@ -39,38 +39,37 @@ def at_stop(project: Project, situation: Situation, session: str) -> str | None:
         if _awaits_approval(situation, status):
             continue
         if _is_for_the_agent(status) and _has_moved(project, status, session):
-            return (
-                f"The change {change.id} in {status['sandbox']} is not proven: it is {status['state']}. "
-                f"{_next(status)} If you cannot go on, or the change is not yours, tell the person so and stop."
-            )
+            unproven = f"The change {change.id} in {status.sandbox} is not proven: it is {status.state}."
+            way_out = "If you cannot go on, or the change is not yours, tell the person so and stop."
+            return f"{unproven} {_next(status)} {way_out}"
     return None
 
 
 def _nearest_first(project: Project, situation: Situation) -> list[Change]:
     own = situation.own.change if situation.own else None
-    newest_first = register.open_changes(project)[::-1]
+    newest_first = registry.open_changes(project)[::-1]
     return sorted(newest_first, key=lambda change: change.id != own)
 
 
-def _next(status: Json) -> str:
-    step = status["next"]
-    return f"Next ({step['owner']}): {step['why']} Run `{step['command']}`." if step else ""
+def _next(status: ChangeStatus) -> str:
+    step = status.next
+    return f"Next ({step.owner}): {step.why} Run `{step.command}`." if step else ""
 
 
-def _is_for_the_agent(status: Json) -> bool:
-    is_stuck = any(finding["code"] == "no-progress" for finding in status["findings"])
-    return status["state"] in _UNPROVEN and (status["next"] or {}).get("owner") == "agent" and not is_stuck
+def _is_for_the_agent(status: ChangeStatus) -> bool:
+    is_stuck = any(finding.code == "no-progress" for finding in status.findings)
+    return status.state in _UNPROVEN and status.next is not None and status.next.owner == "agent" and not is_stuck
 
 
-def _awaits_approval(situation: Situation, status: Json) -> bool:
+def _awaits_approval(situation: Situation, status: ChangeStatus) -> bool:
     """The contract is written, and the guard lets no code be written until a person approves it."""
-    is_held = situation.rules["approve_first"] and status["state"] != "draft"
-    return is_held and not situation.is_approved(status["change"])
+    needs_approval = situation.guard.approve_first and status.state != "draft"
+    return needs_approval and not situation.is_approved(status.change)
 
 
-def _has_moved(project: Project, status: Json, session: str) -> bool:
+def _has_moved(project: Project, status: ChangeStatus, session: str) -> bool:
     """Whether anything is new since the agent was last sent back. If not, sending it again would only loop."""
-    stand = records.digest(session, status.get("snapshot"), status["state"], status["next"])
-    seen = work.recall(project, status["change"], "sent-back").get("stands", [])
-    work.note(project, status["change"], "sent-back", {"stands": [*seen[-50:], stand]})
+    stand = records.digest(session, status.snapshot, status.state, status.next)
+    seen = work.recall(project, status.change, "sent-back").get("stands", [])
+    work.note(project, status.change, "sent-back", {"stands": [*seen[-50:], stand]})
     return stand not in seen

@@ -2,22 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
-from changeloop.git.discovery import git_folder
+from changeloop.git.discovery import Location, common_folder, forget_inherited_repository, git_folder, is_usual
+from changeloop.git.process import Git
 from changeloop.store.project import Project
-
-
-class FoundProject(Project):
-    """Knows its folders at once, and becomes a whole project when something asks for more."""
-
-    def __init__(self, common: Path, here: Path) -> None:
-        self.common, self.home, self.here = common, common.parent, here
-        self.state = common / "changeloop"
-
-    def __getattr__(self, name: str) -> Any:
-        Project.__init__(self, self.here or self.home)
-        return object.__getattribute__(self, name)
 
 
 def project_around(folder: str) -> Project | None:
@@ -27,8 +15,11 @@ def project_around(folder: str) -> Project | None:
         own = git_folder(top) if os.path.exists(top / ".git") else None
         if own is None:
             continue
-        pointer = own / "commondir"
-        common = (own / os.fsdecode(pointer.read_bytes()).rstrip("\r\n") if pointer.exists() else own).resolve()
-        if (common / "changeloop").is_dir() or (top / "changeloop.yaml").exists():
-            return FoundProject(common, top) if common.name == ".git" else Project(top)
+        common = common_folder(own)
+        if not (common / "changeloop").is_dir() and not (top / "changeloop.yaml").exists():
+            continue
+        if is_usual(common):
+            forget_inherited_repository(Git(top))
+            return Project(Location(common, common.parent, top))
+        return Project(top)
     return None

@@ -1,6 +1,7 @@
 """A host's event in the terms that all hosts share."""
 
 import os
+import shlex
 from typing import NamedTuple
 
 from changeloop.guard.effects import DELETE, READ, RUN, SEARCH, WRITE, Effect
@@ -25,16 +26,7 @@ _IDLE = (
     "command_status notify_user"
 )
 _READING_TOOLS_OF_CL = ("status", "tests", "change_show", "change_validate", "guard_check")
-_PATH_KEYS = (
-    "file_path",
-    "notebook_path",
-    "path",
-    "absolute_path",
-    "TargetFile",
-    "AbsolutePath",
-    "SearchPath",
-    "dir_path",
-)
+_PATH_KEYS = "file_path notebook_path path absolute_path TargetFile AbsolutePath SearchPath dir_path"
 _FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "Cwd")
 
 
@@ -58,9 +50,7 @@ class Event(NamedTuple):
             return None
         command = self.arguments.get("command", self.arguments.get("CommandLine", self.arguments.get("cmd")))
         if isinstance(command, list):
-            from shlex import join
-
-            return join(map(text, command))
+            return shlex.join(map(text, command))
         return "" if self.tool == "Monitor" and command is None else text(command)
 
     @property
@@ -69,18 +59,17 @@ class Event(NamedTuple):
         return os.path.join(self.folder, text(named)) if named else self.folder
 
     def effects(self) -> list[Effect]:
-        """Of any tool but a shell."""
+        """What a tool other than a shell would do."""
         if self.tool == "apply_patch":
-            return [
-                Effect(kind, self._path(path)) for kind, path in files_of_patch(text(self.arguments.get("command")))
-            ]
+            patch = text(self.arguments.get("command"))
+            return [Effect(kind, self._path(path)) for kind, path in files_of_patch(patch)]
         if self.tool == "PowerShell":
             return [Effect("unknown-command", text(self.arguments.get("command")))]
         kind = next((kind for kind, tools in _FILE_TOOLS.items() if self.tool in tools.split()), None)
         if kind is None:
             only_reads = "changeloop" in self.tool and self.tool.endswith(_READING_TOOLS_OF_CL)
             return [] if only_reads or self.tool in _IDLE.split() else [Effect(RUN, self.tool)]
-        paths = [self.arguments[key] for key in _PATH_KEYS if self.arguments.get(key)]
+        paths = [self.arguments[key] for key in _PATH_KEYS.split() if self.arguments.get(key)]
         if self.tool == "read_many_files":
             paths += self.arguments.get("paths") or self.arguments.get("include") or []
         if not paths and kind != SEARCH:

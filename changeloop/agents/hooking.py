@@ -6,14 +6,20 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from changeloop.agents import authors, briefing
 from changeloop.agents.events import START, STOP, TOOL, Event, Unreadable
-from changeloop.agents.hosts import HOSTS, Host
+from changeloop.agents.hosts import HOSTS, Message, Reply
+from changeloop.agents.policy_note import Policy
 from changeloop.agents.surroundings import Surroundings, surroundings_of
+from changeloop.contract import config as configs
 from changeloop.errors import Refusal
+from changeloop.git.discovery import is_bare
 from changeloop.guard import policy
 from changeloop.guard.effects import DELETE, WRITE, Effect
 from changeloop.guard.verdicts import ALLOW, Verdict, by_rule
-from changeloop.store import ledger
+from changeloop.sandbox import secrets
+from changeloop.store import ledger, redaction
+from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 LARGEST_EVENT = 32 * 2**20
@@ -21,24 +27,24 @@ _SECONDS = 8
 _KEPT_CHARACTERS = 300
 
 
-def answer(name: str, content: bytes, moment: str | None) -> Json | None:
-    """Whatever goes wrong, a tool call is denied. A stop is not, or the agent could never end its turn."""
-    host = HOSTS[name]
+def answer(host: str, content: bytes, moment: str | None) -> str:
+    """What to print, if anything. After an error a tool call is denied. A stop is not, or no turn could end."""
+    reply: Reply = None
     try:
         data = _parsed(content)
-        if name == "claude" and "cursor_version" in data:  # Cursor runs Claude Code's hooks too
-            name, host = "cursor", HOSTS["cursor"]
-        event = host.read(data, moment)
+        if host == "claude" and "cursor_version" in data:  # Cursor runs Claude Code's hooks too
+            host = "cursor"
+        event = HOSTS[host].read(data, moment)
         moment = event.moment
-        return host.on_tool(_on_tool(name, event)) if moment == TOOL else _on_session(host, event)
+        reply = _on_tool(host, event) if moment == TOOL else _on_session(event)
     except Exception as error:
-        if moment not in (TOOL, None):
-            return host.silence()
-        cause = str(error).rstrip(".") if isinstance(error, Unreadable | Refusal) else repr(error)
-        verdict = by_rule("unreadable", cause)
-        with suppress(Exception):
-            _record(surroundings_of(os.getcwd()), name, verdict, "")
-        return host.on_tool(verdict)
+        if moment in (TOOL, None):
+            cause = str(error).rstrip(".") if isinstance(error, Unreadable | Refusal) else repr(error)
+            reply = by_rule("unreadable", cause)
+            with suppress(Exception):
+                _record(surroundings_of(os.getcwd()), host, reply, "")
+    encoded = HOSTS[host].encode(reply)
+    return "" if encoded is None else json.dumps(encoded) + "\n"
 
 
 def _parsed(content: bytes) -> Json:
@@ -60,7 +66,8 @@ def _on_tool(host: str, event: Event) -> Verdict:
     with _deadline():
         effects = event.effects() if command is None else policy.effects_of(command, situation)
         verdict = policy.judge(effects, situation)
-    verdict = verdict if event.can_ask else verdict.without_asking()
+    if not event.can_ask:
+        verdict = verdict.without_asking()
     with suppress(OSError, Refusal):  # the verdict stands even where it cannot be noted
         if verdict.verdict == ALLOW:
             _note_work(around, event.session, effects)
@@ -84,35 +91,38 @@ def _deadline() -> Iterator[None]:
         signal.alarm(0)
 
 
-def _on_session(host: Host, event: Event) -> Json | None:
+def _on_session(event: Event) -> Message | None:
     if event.moment not in (START, STOP):
-        return host.silence()
-    from changeloop.agents import briefing
-
+        return None
     project, situation, _ = surroundings_of(event.folder, event.workspaces)
-    if project and event.moment == START:
-        return host.on_start(briefing.at_start(project, situation))
-    reason = briefing.at_stop(project, situation, event.session) if project else None
-    return host.on_stop(reason) if reason else host.silence()
+    if not project:
+        return None
+    if event.moment == START:
+        return Message(START, briefing.at_start(project, situation))
+    reason = briefing.at_stop(project, situation, event.session)
+    return Message(STOP, reason) if reason else None
 
 
 def _record(around: Surroundings, host: str, verdict: Verdict, command: str) -> None:
-    from changeloop.store.redaction import Redactor
+    if not around.project:
+        return
+    # The command is redacted before it is shortened, because half a secret is not recognised.
+    kept = _redacted(around.project, around.policy, command[: 20 * _KEPT_CHARACTERS])
+    if len(kept) > _KEPT_CHARACTERS:
+        kept = kept[:_KEPT_CHARACTERS] + "…"
+    change = around.situation.own.change if around.situation.own else None
+    ledger.append(around.project, "guard", change, verdict=verdict.verdict, rule=verdict.rule, host=host, command=kept)
 
-    if around.project:
-        # Redacted before it is shortened, because half a secret is not recognised.
-        redactor = Redactor(around.policy.get("redact", ()), around.policy.get("env", ()))
-        kept = redactor(command[: 20 * _KEPT_CHARACTERS])
-        kept = kept if len(kept) <= _KEPT_CHARACTERS else kept[:_KEPT_CHARACTERS] + "…"
-        change = around.situation.own.change if around.situation.own else None
-        ledger.append(
-            around.project, "guard", change, verdict=verdict.verdict, rule=verdict.rule, host=host, command=kept
-        )
+
+def _redacted(project: Project, policy: Policy, command: str) -> str:
+    """The config is read only for a project that hands secrets to its runs."""
+    has_secrets = policy.has_secrets or (project.home / ".worktreeinclude").exists() or is_bare(project.common)
+    if has_secrets and policy.tree and (config := configs.config_in(project, policy.tree)):
+        return secrets.redactor_for(project, config._replace(read_from=policy.target))(command)
+    return redaction.redact(command, policy.redact)
 
 
 def _note_work(around: Surroundings, session: str, effects: list[Effect]) -> None:
     written = (os.path.normpath(effect.subject) for effect in effects if effect.kind in (WRITE, DELETE))
     if around.project and (sandbox := next(filter(None, map(around.situation.sandbox_at, written)), None)):
-        from changeloop.agents import authors
-
         authors.note(around.project, sandbox.change, session)

@@ -1,10 +1,21 @@
-"""Each host's hook protocol: how its events read, and how it is answered. An empty answer is silence."""
+"""Each host's hook protocol: how its events read, and how it is answered. No answer means no objection."""
 
 import os
+from typing import NamedTuple
 
 from changeloop.agents.events import OTHER, START, STOP, TOOL, Event, Unreadable, text
 from changeloop.guard.verdicts import ALLOW, ASK, Verdict
 from changeloop.store.records import Json
+
+
+class Message(NamedTuple):
+    """At the start, what the agent should know. At a stop, why it must go on."""
+
+    moment: str
+    text: str
+
+
+Reply = Verdict | Message | None
 
 
 class Host:
@@ -21,9 +32,8 @@ class Host:
         tool, arguments = self.call_of(event) if moment == TOOL else ("", {})
         if not isinstance(arguments, dict):
             raise Unreadable("the tool's input is not an object")
-        listed = (
-            event.get("workspace_roots") or event.get("workspacePaths") or [os.environ.get(self.workspace_variable)]
-        )
+        listed = event.get("workspace_roots") or event.get("workspacePaths")
+        listed = listed or [os.environ.get(self.workspace_variable)]
         workspaces = [text(folder) for folder in listed if folder]
         folder = text(event.get("cwd") or next(iter(workspaces), None) or os.getcwd())
         session = str(event.get("session_id") or event.get("conversation_id") or event.get("conversationId") or "")
@@ -44,17 +54,15 @@ class Host:
         transcripts = os.path.dirname(event.get("transcript_path") or "")
         return ["~/.claude/plans", transcripts and f"{transcripts}/memory"]
 
-    def on_tool(self, verdict: Verdict) -> Json | None:
-        decision = {"permissionDecision": verdict.verdict, "permissionDecisionReason": verdict.message}
-        return None if verdict.verdict == ALLOW else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
-
-    def on_start(self, context: str) -> Json | None:
-        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
-
-    def on_stop(self, reason: str) -> Json | None:
-        return {"decision": "block", "reason": reason}
-
-    def silence(self) -> Json | None:
+    def encode(self, reply: Reply) -> Json | None:
+        match reply:
+            case Verdict(verdict) if verdict != ALLOW:
+                decision = {"permissionDecision": verdict, "permissionDecisionReason": reply.message}
+                return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+            case Message(moment, context) if moment == START:
+                return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+            case Message(_, reason):
+                return {"decision": "block", "reason": reason}
         return None
 
 
@@ -74,11 +82,13 @@ class Gemini(Host):
     def own_folders(self, event: Json) -> list[str]:
         return ["~/.gemini/tmp"]
 
-    def on_tool(self, verdict: Verdict) -> Json | None:
-        return None if verdict.verdict == ALLOW else {"decision": "deny", "reason": verdict.message}
-
-    def on_stop(self, reason: str) -> Json | None:
-        return {"decision": "deny", "reason": reason}
+    def encode(self, reply: Reply) -> Json | None:
+        match reply:
+            case Verdict(verdict) if verdict != ALLOW:
+                return {"decision": "deny", "reason": reply.message}
+            case Message(moment, reason) if moment == STOP:
+                return {"decision": "deny", "reason": reason}
+        return super().encode(reply)
 
 
 class Cursor(Host):
@@ -94,18 +104,15 @@ class Cursor(Host):
     def own_folders(self, event: Json) -> list[str]:
         return ["~/.cursor/plans"]
 
-    def on_tool(self, verdict: Verdict) -> Json | None:
+    def encode(self, reply: Reply) -> Json | None:
         """Under `failClosed` Cursor takes silence for a failure, so a pass has to be said."""
-        messages = {} if verdict.verdict == ALLOW else dict.fromkeys(("user_message", "agent_message"), verdict.message)
-        return {"permission": verdict.verdict, **messages}
-
-    def on_start(self, context: str) -> Json | None:
-        return {"additional_context": context}
-
-    def on_stop(self, reason: str) -> Json | None:
-        return {"followup_message": reason}
-
-    def silence(self) -> Json | None:
+        match reply:
+            case Verdict(verdict) if verdict == ALLOW:
+                return {"permission": verdict}
+            case Verdict(verdict):
+                return {"permission": verdict, "user_message": reply.message, "agent_message": reply.message}
+            case Message(moment, words):
+                return {"additional_context" if moment == START else "followup_message": words}
         return {}
 
 
@@ -123,25 +130,18 @@ class Antigravity(Host):
     def own_folders(self, event: Json) -> list[str]:
         return [event.get("artifactDirectoryPath") or ""]
 
-    def on_tool(self, verdict: Verdict) -> Json | None:
+    def encode(self, reply: Reply) -> Json | None:
         """Its `allow` leaves the decision to the user's own policy, and its plain `ask` yields to Always Allow."""
-        reason = {} if verdict.verdict == ALLOW else {"reason": verdict.message}
-        return {"decision": "force_ask" if verdict.verdict == ASK else verdict.verdict, **reason}
-
-    def on_start(self, context: str) -> Json | None:
-        return {"injectSteps": [{"ephemeralMessage": context}]}
-
-    def on_stop(self, reason: str) -> Json | None:
-        return {"decision": "continue", "reason": reason}
-
-    def silence(self) -> Json | None:
+        match reply:
+            case Verdict(verdict) if verdict == ALLOW:
+                return {"decision": verdict}
+            case Verdict(verdict):
+                return {"decision": "force_ask" if verdict == ASK else verdict, "reason": reply.message}
+            case Message(moment, context) if moment == START:
+                return {"injectSteps": [{"ephemeralMessage": context}]}
+            case Message(_, reason):
+                return {"decision": "continue", "reason": reason}
         return {}
 
 
-HOSTS: dict[str, Host] = {
-    "claude": Host(),
-    "codex": Codex(),
-    "cursor": Cursor(),
-    "gemini": Gemini(),
-    "antigravity": Antigravity(),
-}
+HOSTS = {"claude": Host(), "codex": Codex(), "cursor": Cursor(), "gemini": Gemini(), "antigravity": Antigravity()}

@@ -8,6 +8,7 @@ import sysconfig
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from changeloop.agents import pins
 from changeloop.agents.events import TOOL
@@ -17,49 +18,56 @@ from changeloop.agents.settings import Settings
 from changeloop.change.branches import current_config
 from changeloop.contract.config import sandboxes_folder
 from changeloop.errors import Invalid, did_you_mean
+from changeloop.sandbox.copies import source_of
 from changeloop.store import ledger
 from changeloop.store.files import write_atomically
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 from changeloop.store.trash import Trash
 
+_SKILL = Path(__file__).with_name("skill.md")
 _SECONDS = 30
 # Cursor cannot ask at `preToolUse`, so its shell is left to `beforeShellExecution`.
 _CURSOR_TOOLS = "Write|Delete|Read|Grep|MCP"
 
 
-def install(project: Project, host: str) -> Json:
+class Installation(NamedTuple):
+    host: str
+    installed: bool
+    changed: list[str]
+
+
+def install(project: Project, host: str) -> Installation:
     layout, sandboxes = _layout(host), sandboxes_folder(project, current_config(project))
     launcher = _launcher()
     changed = _edit_settings(project, host, sandboxes, launcher) + _write_skill(project, layout)
     sandboxes.mkdir(parents=True, exist_ok=True)  # hosts ignore a folder that is not there
     if changed or pins.drift(project) or host not in pins.installed(project):
-        pins.pin(project, host, layout.hooks, layout.section)
+        pins.pin(project, host, layout)
         ledger.append(project, "agent-install", host=host)
     if launcher != ["cl"]:
-        project.tell(
-            f"A host may not find this cl, so the hooks call {shlex.join(launcher)}, which suits only this machine."
-        )
+        call = shlex.join(launcher)
+        project.progress.tell(f"A host may not find this cl, so the hooks call {call}, which suits only this machine.")
     if changed:
-        project.tell(f"Commit these files, so that each sandbox has them. {layout.advice.format(sandboxes=sandboxes)}")
-    return {"host": host, "installed": True, "changed": changed}
+        advice = layout.advice.format(sandboxes=sandboxes)
+        project.progress.tell(f"Commit these files, so that each sandbox has them. {advice}")
+    return Installation(host, True, changed)
 
 
-def uninstall(project: Project, host: str) -> Json:
+def uninstall(project: Project, host: str) -> Installation:
     layout, sandboxes = _layout(host), sandboxes_folder(project, current_config(project))
     changed = _edit_settings(project, host, sandboxes, None)
-    if not any(
-        other != host and LAYOUTS[other].skills == layout.skills and _has_hooks(project, other) for other in LAYOUTS
-    ):
+    sharing = [other for other in LAYOUTS if other != host and LAYOUTS[other].skill == layout.skill]
+    if not any(_has_hooks(project, other) for other in sharing):
         changed += _remove_skill(project, layout)
     for name in changed:
         for folder in Path(name).parents[:-1]:
-            with suppress(OSError):  # it holds more
-                (project.home / folder).rmdir()
-    pins.unpin(project, host)
+            with suppress(OSError):  # the folder contains other files
+                (source_of(project) / folder).rmdir()
+    pins.pin(project, host, None)
     if changed:
         ledger.append(project, "agent-uninstall", host=host)
-    return {"host": host, "installed": False, "changed": changed}
+    return Installation(host, False, changed)
 
 
 def _layout(host: str) -> Layout:
@@ -79,12 +87,12 @@ def _launcher() -> list[str]:
 
 def _edit_settings(project: Project, host: str, sandboxes: Path, launcher: list[str] | None) -> list[str]:
     """Without a launcher, take cl's entries out. Every file is read before any is written."""
-    layout, opened = LAYOUTS[host], cache(partial(Settings, project.home))
+    layout, opened = LAYOUTS[host], cache(partial(Settings, source_of(project)))
     _edit_hooks(opened(layout.hooks), host, launcher)
     servers, keys = opened(layout.mcp[0]), layout.mcp[1]
     servers.set(keys, launcher and {**servers.get(keys, dict), "command": launcher[0], "args": [*launcher[1:], "mcp"]})
     if layout.folders:
-        folder = str(sandboxes) if host == "codex" else os.path.relpath(sandboxes, project.home)
+        folder = str(sandboxes) if host == "codex" else os.path.relpath(sandboxes, source_of(project))
         settings, keys = opened(layout.folders[0]), layout.folders[1]
         listed = list(settings.get(keys, list))
         if (folder in listed) != bool(launcher):
@@ -127,35 +135,26 @@ def _without_own(entry: Json) -> Json | None:
 
 
 def _has_hooks(project: Project, host: str) -> bool:
-    path = project.home / LAYOUTS[host].hooks
+    path = source_of(project) / LAYOUTS[host].hooks
     return path.is_file() and f" hook {host}".encode() in path.read_bytes()
 
 
 def _write_skill(project: Project, layout: Layout) -> list[str]:
-    path = project.home / _skill_name(layout)
-    if path.exists() and path.read_bytes() == _skill():
+    path = source_of(project) / layout.skill
+    if path.exists() and path.read_bytes() == _SKILL.read_bytes():
         return []
     _remove_skill(project, layout)
-    write_atomically(path, _skill())
-    return [_skill_name(layout)]
+    write_atomically(path, _SKILL.read_bytes())
+    return [layout.skill]
 
 
 def _remove_skill(project: Project, layout: Layout) -> list[str]:
-    name = _skill_name(layout)
-    path = project.home / name
+    path = source_of(project) / layout.skill
     if not path.exists():
         return []
-    if path.read_bytes() != _skill():
+    if path.read_bytes() != _SKILL.read_bytes():
         trash = Trash(project, "skill")
-        trash.take(path, name)
-        project.tell(f"{name} was not this version's, and is kept in {trash.folder}.")
+        trash.take(path, layout.skill)
+        project.progress.tell(f"{layout.skill} was not this version's, and is kept in {trash.folder}.")
     path.unlink(missing_ok=True)
-    return [name]
-
-
-def _skill_name(layout: Layout) -> str:
-    return f"{layout.skills}/changeloop/SKILL.md"
-
-
-def _skill() -> bytes:
-    return Path(__file__).with_name("skill.md").read_bytes()
+    return [layout.skill]

@@ -2,8 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
-from changeloop.store import locks, records
+from changeloop.agents.layouts import Layout
+from changeloop.sandbox.copies import source_of
+from changeloop.store import records
+from changeloop.store.codec import from_json, to_json
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
@@ -12,48 +16,52 @@ _SWITCHES = ("disableAllHooks", "hooksConfig")  # settings that turn hooks off w
 _OVERRIDES = {".claude/settings.json": ".claude/settings.local.json"}
 
 
+class Pin(NamedTuple):
+    file: str
+    section: str
+    digest: str
+
+
 def drift(project: Project) -> list[str]:
     """A sentence for each installed hook that no longer matches its pinned digest."""
     record = records.read(_file(project))
     if record and not records.is_sealed(_SEAL, record):
         return ["The digests of the installed hooks were edited."]
-    return [
-        f"The {host} hooks in {pinned['file']} were edited, removed or switched off."
-        for host, pinned in installed(project).items()
-        if pinned["digest"] != _digest(project, pinned["file"], pinned["section"])
-    ]
+    sentences = []
+    for host, pinned in installed(project).items():
+        if pinned.digest != _digest(source_of(project), pinned.file, pinned.section):
+            sentences.append(f"The {host} hooks in {pinned.file} were edited, removed or switched off.")
+    return sentences
 
 
-def installed(project: Project) -> Json:
+def installed(project: Project) -> dict[str, Pin]:
     record = records.read(_file(project))
-    hosts: Json = record["hosts"] if record and records.is_sealed(_SEAL, record) else {}
-    return hosts
+    if not record or not records.is_sealed(_SEAL, record):
+        return {}
+    return {host: from_json(Pin, pinned) for host, pinned in record["hosts"].items()}
 
 
-def pin(project: Project, host: str, file: str, section: str) -> None:
-    _update(project, host, {"file": file, "section": section, "digest": _digest(project, file, section)})
-
-
-def unpin(project: Project, host: str) -> None:
-    _update(project, host, None)
-
-
-def _update(project: Project, host: str, pinned: Json | None) -> None:
-    with locks.brief(project.lock_file("pins")):
+def pin(project: Project, host: str, layout: Layout | None) -> None:
+    """Without a layout, forget the host."""
+    pinned = None
+    if layout:
+        pinned = Pin(layout.hooks, layout.section, _digest(source_of(project), layout.hooks, layout.section))
+    with project.locks.hold("pins"):
         hosts = {name: value for name, value in (installed(project) | {host: pinned}).items() if value}
-        records.write(_file(project), records.sealed(_SEAL, {"hosts": hosts}))
+        records.write(_file(project), records.sealed(_SEAL, {"hosts": to_json(hosts)}))
 
 
-def _digest(project: Project, file: str, section: str) -> str:
+def _digest(checkout: Path, file: str, section: str) -> str:
     """Covers cl's own entries only: hosts rewrite the rest of their settings all the time."""
-    settings = _settings(project.home / file)
-    overrides = _settings(project.home / _OVERRIDES[file]) if file in _OVERRIDES else {}
+    settings = _settings(checkout / file)
+    overrides = _settings(checkout / _OVERRIDES[file]) if file in _OVERRIDES else {}
     events = settings.get(section)
-    own = {
-        event: mine
-        for event, entries in (events.items() if isinstance(events, dict) else ())
-        if (mine := [entry for entry in entries if is_own(entry)] if isinstance(entries, list) else [entries])
-    }
+    own = {}
+    for event, entries in events.items() if isinstance(events, dict) else ():
+        if not isinstance(entries, list):
+            own[event] = [entries]
+        elif mine := [entry for entry in entries if is_own(entry)]:
+            own[event] = mine
     return records.digest(own, [source.get(switch) or None for source in (settings, overrides) for switch in _SWITCHES])
 
 

@@ -20,6 +20,8 @@ from changeloop.guard.verdicts import DENY
 from changeloop.store import records
 from changeloop.store.records import Json
 
+Names = list[str] | None
+
 _INSTRUCTIONS = (
     "Open a change, write its claims and then its code in the sandbox, and prove it. Every answer has `next`: "
     "when its owner is `human`, stop and tell the person its command."
@@ -51,20 +53,36 @@ class Tools:
         return self._run(["guard", "check"], command)
 
     def change_new(
-        self, change: str, why: str, specs: list[str] | None = None, target: str | None = None
+        self,
+        change: str,
+        why: str,
+        specs: Names = None,
+        target: str | None = None,
+        parent: str | None = None,
+        here: bool = False,
+        kept: bool = False,
     ) -> CallToolResult:
-        """Open a change: a branch, a sandbox to work in, and a contract. `specs` starts a delta for each capability."""
-        return self._run(
-            ["change", "new", f"--why={why}", *_option("spec", *specs or ()), *_option("target", target)], change
-        )
+        """Open a change: a branch, a sandbox to work in, and a contract. `specs` starts a delta for each capability.
 
-    def prove(self, change: str | None = None, checks: list[str] | None = None, rerun: bool = False) -> CallToolResult:
+        `parent` builds on an open change, `here` uses this linked worktree, and `kept` writes a refactor's claim.
+        """
+        options = [f"--why={why}", *_option("spec", *specs or ()), *_option("target", target)]
+        options += [*_option("parent", parent), *["--here"] * here, *["--kept"] * kept]
+        return self._run(["change", "new", *options], change)
+
+    def prove(self, change: str | None = None, checks: Names = None, rerun: bool = False) -> CallToolResult:
         """Run the checks that are stale, and judge the claims. The work is done when `state` is `proven`."""
         return self._run(["prove", *_option("check", *checks or ()), *(["--rerun"] if rerun else [])], change)
 
-    def change_sync(self, change: str | None = None) -> CallToolResult:
-        """Merge the target into the sandbox. After resolving a conflict, call it again."""
-        return self._run(["change", "sync"], change)
+    def change_sync(
+        self, change: str | None = None, ours: Names = None, theirs: Names = None, resolved: Names = None
+    ) -> CallToolResult:
+        """Merge the target into the sandbox. After resolving a conflict, call it again.
+
+        For a conflict without markers, name its path in `ours` (the change's side), `theirs` or `resolved` (as it is).
+        """
+        sides = [*_option("ours", *ours or ()), *_option("theirs", *theirs or ())]
+        return self._run(["change", "sync", *sides, *_option("resolved", *resolved or ())], change)
 
     def change_amend(self, why: str, change: str | None = None) -> CallToolResult:
         """Record why an approved contract was edited."""
@@ -72,14 +90,15 @@ class Tools:
 
     def _run(self, words: list[str], operand: str | None) -> CallToolResult:
         arguments = [*words, "--json", *(["--", operand] if operand is not None else [])]
-        # A host may show its hooks no MCP call, and a freeze must hold all the same.
+        # A host may show its hooks no MCP call, and a freeze must apply all the same.
         verdict = judge_command(shlex.join(["cl", *arguments]), surroundings_of(str(self._start)).situation)
         if verdict.verdict == DENY:
-            return _result(_failure(verdict.rule, verdict.reason, verdict.way))
+            return _failure(verdict.rule, verdict.reason, verdict.fix)
         command = [sys.executable, "-P", "-m", "changeloop", *arguments]
         done = subprocess.run(command, cwd=self._start, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
-        killed = _failure("killed", f"cl ended with code {done.returncode} and no answer.", "Call it again.")
-        return _result(json.loads(done.stdout) if done.stdout else killed)
+        if not done.stdout:
+            return _failure("killed", f"cl ended with code {done.returncode} and no answer.", "Call it again.")
+        return _result(json.loads(done.stdout))
 
 
 def serve(start: Path) -> None:
@@ -95,8 +114,8 @@ def _option(name: str, *values: str | None) -> list[str]:
     return [f"--{name}={value}" for value in values if value is not None]
 
 
-def _failure(code: str, message: str, fix: str) -> Json:
-    return {"ok": False, "version": records.FORMAT, "error": {"code": code, "message": message, "fix": fix}}
+def _failure(code: str, message: str, fix: str) -> CallToolResult:
+    return _result({"ok": False, "version": records.FORMAT, "error": {"code": code, "message": message, "fix": fix}})
 
 
 def _result(answer: Json) -> CallToolResult:

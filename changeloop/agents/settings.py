@@ -28,20 +28,20 @@ class Settings:
             raise self._invalid(f"it cannot be read ({error})") from error
 
     def get(self, keys: Keys, kind: type) -> Any:
-        holder = self._holder(keys, create=False)
-        value = None if holder is None else holder.get(keys[-1])
+        table = self._table(keys, create=False)
+        value = None if table is None else table.get(keys[-1])
         if value is not None and not isinstance(value, kind):
             raise self._invalid(f"`{'.'.join(keys)}` is not what the host expects")
         return kind() if value is None else value
 
     def set(self, keys: Keys, value: object) -> None:
-        """An empty value removes the key, and the tables that held nothing else."""
-        holder = self._holder(keys, create=bool(value))
-        if holder is not None and value and holder.get(keys[-1]) != value:
-            holder[keys[-1]] = value
-        elif holder is not None and not value and keys[-1] in holder:
-            del holder[keys[-1]]
-            if not holder and keys[:-1]:
+        """An empty value removes the key, and the tables that contained nothing else."""
+        table = self._table(keys, create=bool(value))
+        if table is not None and value and table.get(keys[-1]) != value:
+            table[keys[-1]] = value
+        elif table is not None and not value and keys[-1] in table:
+            del table[keys[-1]]
+            if not table and keys[:-1]:
                 self.set(keys[:-1], None)
 
     def save(self) -> bool:
@@ -71,18 +71,18 @@ class Settings:
         indent = second[: len(second) - len(second.lstrip())] or 2
         return json.dumps(self.data, indent=indent, ensure_ascii=False) + "\n"
 
-    def _holder(self, keys: Keys, *, create: bool) -> MutableMapping[str, Any] | None:
-        holder = self.data
+    def _table(self, keys: Keys, *, create: bool) -> MutableMapping[str, Any] | None:
+        table = self.data
         for key in keys[:-1]:
-            if key not in holder:
+            if key not in table:
                 if not create:
                     return None
-                holder[key] = {}
-            holder = holder[key]
-            if not isinstance(holder, MutableMapping):
+                table[key] = {}
+            table = table[key]
+            if not isinstance(table, MutableMapping):
                 raise self._invalid(f"`{key}` is not what the host expects")
-        return holder
+        return table
 
     def _invalid(self, cause: str) -> Invalid:
-        fix = "Mend it, without comments if it is JSON, and run this again. Nothing was written."
+        fix = "Fix it, without comments if it is JSON, and run this again. Nothing was written."
         return Invalid("settings-invalid", f"{self.name} cannot be edited: {cause}.", fix)

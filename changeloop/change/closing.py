@@ -1,133 +1,212 @@
-"""Putting a change away, whether it landed or was given up, and bringing it back.
+"""Putting a change away, whether it landed or was given up, and bringing it back."""
 
-A closed change's `ending` has the head and the last snapshot of each of its repositories, under `work`.
-"""
-
+import os
 import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
-from changeloop.change import answer, opening, register, strands
-from changeloop.change.register import Change
-from changeloop.change.strands import Member
+from changeloop.change import borrowing, describe, locating, multirepo, opening, registry
+from changeloop.change.answers import ChangeStatus
+from changeloop.change.multirepo import Member
+from changeloop.change.record import LEAD, Change, Ending, Work
 from changeloop.errors import Refusal
 from changeloop.git import refs, trees
 from changeloop.git.merge import merge_trees
-from changeloop.sandbox import removal, snapshot
+from changeloop.sandbox import own_work, removal, snapshot
 from changeloop.store import files, ledger
 from changeloop.store import work as notes
 from changeloop.store.journal import Journal, being_landed
 from changeloop.store.project import Project
-from changeloop.store.records import Json
-from changeloop.store.trash import trash_root
+from changeloop.store.trash import Trash, trash_root
 
 
-def abandon(project: Project, change_id: str | None) -> Json:
-    name = register.load(project, change_id).id
-    with project.lock("land", "a Land"), register.turn(project, name):
-        change = register.load(project, name)
-        if name in being_landed(project) or Journal.of_sync(project, name).is_open:
-            message = f"A Land or sync of {name} was cut short."
-            raise Refusal("journal-open", message, f"`cl status {name}` shows how to finish it.")
+def abandon(project: Project, change_id: str | None) -> ChangeStatus:
+    name = registry.load(project, change_id).id
+    with project.locks.hold("land", "Waiting for a Land."), registry.turn(project, name):
+        change = _load_with_its_sandbox(project, name)
+        if name in being_landed(project) or Journal.of_sync(project, name).is_open or change.taking:
+            message = f"A Land, sync or take of {name} was cut short."
+            raise Refusal("journal-open", message, "`{command}` shows how to finish it.", command=f"cl status {name}")
         if change.phase != "abandoned":
-            ending = {"work": _keep_latest(project, register.load_open(project, name))}
+            ending = _keep_latest(project, registry.load_open(project, name))
             ledger.append(project, "abandon", name)
-            change = register.update(project, name, lambda now: now._replace(phase="abandoned", ending=ending))
-        project.tell(f"Its work is kept at refs/changeloop/kept/{name}. `cl change restore {name}` brings it back.")
+            change = registry.update(project, name, lambda now: now._replace(phase="abandoned", ending=ending))
+        kept = f"refs/changeloop/kept/{name}"
+        project.progress.tell(f"Its work is kept at {kept}. `cl change restore {name}` brings it back.")
         clear_away(project, change)
-    return answer.of_closed(change)
+    return describe.closed(change)
 
 
-def restore(project: Project, change_id: str | None) -> Json:
+def restore(project: Project, change_id: str | None) -> ChangeStatus:
     """Bring back an abandoned change, or the last snapshot of one whose sandbox was deleted."""
-    name = register.load(project, change_id).id
-    with register.turn(project, name):
-        change = register.load(project, name)
+    name = registry.load(project, change_id).id
+    with registry.turn(project, name):
+        change = _load_with_its_sandbox(project, name)
         if change.phase == "archived" or (change.phase == "opening" and not change.ending):
-            register.load_open(project, name)
-        if change.phase == "open" and not all(
-            member.sandbox.path.exists() for member in strands.members_of(project, change)
-        ):
-            change = change._replace(ending={"work": _keep_latest(project, change)})
+            registry.load_open(project, name)
+        if change.phase == "abandoned" and _is_as_left(project, change):
+            change = registry.save(project, change._replace(phase="open", ending=None, delivery=None))
+            ledger.append(project, "restore", name)
+        missing = [member for member in multirepo.members_of(project, change) if not member.sandbox.path.exists()]
+        if change.phase != "opening":  # git itself locks a worktree while it makes it
+            _refuse_locked(missing)
+        if change.phase == "open" and missing:
+            if missing[0].name == LEAD and not change.borrowed:
+                locating.refuse_if_astray(project, change, missing[0].sandbox.path)
+            change = change._replace(ending=_keep_latest(project, change))
         if change.ending:
             change = reopen(project, change)
             ledger.append(project, "restore", name)
     return opening.answer_when_ready(project, change)
 
 
-def archive(project: Project, change: Change, landed: Json) -> Change:
+def archive(project: Project, change: Change, landed: Ending) -> Change:
     """Record that a change has landed."""
-    project.pin(f"landed/{change.id}", landed["commit"])
-    for member in strands.members_of(project, change):
-        _keep(member, **landed["work"][member.name])
-    ledger.append(
-        project, "land", change.id, commit=landed["commit"], target=change.target, risk=landed["answer"]["risk"]
-    )
-    return register.update(project, change.id, lambda now: now._replace(phase="archived", ending=landed, delivery=None))
+    assert landed.answer
+    project.refs.pin(f"landed/{change.id}", landed.commit)
+    for member in multirepo.members_of(project, change):
+        keep(member, landed.work[member.name].head, landed.work[member.name].snapshot)
+    ledger.append(project, "land", change.id, commit=landed.commit, target=change.target, risk=landed.answer.risk)
+    return registry.update(project, change.id, lambda now: now._replace(phase="archived", ending=landed, delivery=None))
 
 
 def why_it_stays(project: Project, change: Change) -> str | None:
     assert change.ending
-    members, work = strands.members_of(project, change), change.ending["work"]
-    if stacked := [other.id for other in register.open_changes(project) if other.target == members[0].sandbox.branch]:
+    members, work = multirepo.members_of(project, change), change.ending.work
+    if stacked := [other.id for other in registry.open_changes(project) if other.target == members[0].sandbox.branch]:
         return f"{stacked[0]} lands on its branch"
-    return next(
-        filter(None, (removal.why_it_stays(m.project, m.sandbox, work[m.name]["snapshot"]) for m in members)), None
-    )
+    for member in members:
+        if reason := removal.why_it_stays(member.project, member.sandbox, work[member.name].snapshot):
+            return reason
+    return None
 
 
 def clear_away(project: Project, change: Change) -> None:
-    """Remove a closed change's sandboxes and branches, where they hold nothing more than was kept."""
+    """Remove a closed change's sandboxes and branches, if they contain nothing more than was kept."""
     assert change.ending
-    lead, *linked = strands.members_of(project, change)
-    if reason := why_it_stays(project, change):
-        project.tell(
-            f"The sandbox {lead.sandbox.path} is kept, since {reason}. `cl doctor --fix` removes it once that is over."
+    if change.borrowed:
+        files.delete(notes.folder(project, change.id))
+        project.refs.drop(*_pins(change))
+        project.progress.tell(
+            f"The worktree {change.borrowed.path} and its branch stay as they are: cl did not make them."
         )
         return
+    lead, *linked = multirepo.members_of(project, change)
+    if reason := why_it_stays(project, change):
+        fix = "`cl doctor --fix` removes it once that is over."
+        project.progress.tell(f"The sandbox {lead.sandbox.path} is kept, since {reason}. {fix}")
+        return
+    given = own_work.provided(project, lead.sandbox)
     for member in linked:
-        _remove(project, change, member)
-    if linked and [path.name for path in (lead.sandbox.path / strands.MOUNT).glob("*")] == [".gitignore"]:
-        files.delete(lead.sandbox.path / strands.MOUNT)
-    _remove(project, change, lead)
+        _remove(project, change, member, given.below(member.prefix))
+    if linked and [path.name for path in (lead.sandbox.path / multirepo.MOUNT).glob("*")] == [".gitignore"]:
+        files.delete(lead.sandbox.path / multirepo.MOUNT)
+    _remove(project, change, lead, given)
+
+
+def refuse_if_locked(project: Project, change: Change) -> None:
+    _refuse_locked(multirepo.members_of(project, change))
+
+
+def promised_trash(change: Change) -> list[str]:
+    """The folders of the trash that `cl change restore` brings back."""
+    if change.phase == "archived" or not change.ending:
+        return []
+    return [name for work in change.ending.work.values() for name in work.trash_folders]
 
 
 def set_aside(project: Project, change: Change) -> None:
     """Make way for a sandbox on another commit. One that was kept goes to the trash, and its branch under a ref."""
-    for member in strands.members_of(project, change):
+    refuse_if_locked(project, change)
+    for member in multirepo.members_of(project, change):
         if tip := refs.tip(member.project.git, member.sandbox.ref):
-            _keep(member, tip.id, tip.tree)
+            keep(member, tip.id, tip.tree)
         opening.clear_half_made(member.project, member.sandbox)
-        member.project.drop_own_refs(member.sandbox.ref)
+        member.project.refs.drop(member.sandbox.ref)
 
 
 def reopen(project: Project, change: Change) -> Change:
     """Make each sandbox anew from what was kept, unless it never went away. Safe to run again after a kill."""
+    change = change._replace(borrowed=None)  # it gets a sandbox of cl's own
     assert change.ending
-    for member in strands.members_of(project, change):
+    after_setup = []
+    for member in multirepo.members_of(project, change):
         if change.phase == "opening" or not member.sandbox.path.exists():
-            register.save(project, change._replace(phase="opening"))
-            work = change.ending["work"][member.name]
+            registry.save(project, change._replace(phase="opening"))
+            work = change.ending.work[member.name]
             opening.clear_half_made(member.project, member.sandbox)
             tip = refs.tip(member.project.git, member.sandbox.ref)
-            opening.build(member, tip.id if tip else work["head"], work["snapshot"])
-            if "trash" in work:
-                _bring_back(trash_root(member.project) / work["trash"], member.sandbox.path)
-    return register.save(project, change._replace(phase="open", ending=None, delivery=None))
+            opening.build(member, tip.id if tip else work.head, work.snapshot)
+            for folder in _trash_folders(project, member, work):
+                _bring_back(folder, member.sandbox.path, (removal.MODULES, removal.STAGED, removal.AFTER_SETUP))
+                if (folder / removal.AFTER_SETUP).is_dir():
+                    after_setup.append((folder / removal.AFTER_SETUP, member.sandbox.path))
+    reopened = change._replace(phase="open", ending=None, delivery=None)
+    if after_setup:
+        # Setup goes first: it could overwrite these files, or take their folder for one that it has finished.
+        with suppress(Refusal):  # the command's own answer tells of a failure
+            opening.answer_when_ready(project, reopened)
+        for folder, sandbox in after_setup:
+            _bring_back(folder, sandbox)
+    return registry.save(project, reopened)
 
 
-def _remove(project: Project, change: Change, member: Member) -> None:
+def _load_with_its_sandbox(project: Project, change_id: str) -> Change:
+    """A sandbox that has only moved must not be taken for a deleted one."""
+    change = registry.load(project, change_id)
+    path = locating.search_sandbox(project, change).path
+    if path.exists() and str(path) != change.place:
+        return registry.note_move(project, change_id, path)
+    return change
+
+
+def _is_as_left(project: Project, change: Change) -> bool:
+    """Whether the worktree that it had borrowed still has its work, and nothing else."""
+    with suppress(Refusal):
+        if change.ending and borrowing.is_free(project, change):
+            sandbox = locating.sandbox_of(project, change._replace(phase="open"))
+            return snapshot.take(project, sandbox).tree == change.ending.work[LEAD].snapshot
+    return False
+
+
+def _refuse_locked(members: Sequence[Member]) -> None:
+    for member in members:
+        if locked := removal.locked_within(member.project, member.sandbox):
+            message = f"The worktree {locked} is locked, and this would replace it. Nothing has moved."
+            command = f"git -C {quote(str(member.project.home))} worktree unlock {quote(str(locked))}"
+            fix = "If it may go, run `{command}`, then run this again."
+            raise Refusal("sandbox-locked", message, fix, command=command)
+
+
+def _remove(project: Project, change: Change, member: Member, given: own_work.Provided) -> None:
     assert change.ending
-    work = change.ending["work"][member.name]
+    work = change.ending.work[member.name]
     tip = refs.tip(member.project.git, member.sandbox.ref)
-    if tip and tip.id != work["head"]:
-        _keep(member, tip.id, work["snapshot"])
-    if trash := removal.remove(member.project, member.sandbox, work["snapshot"]):
-        project.tell(f"What git did not hold of the sandbox of {change.id} was moved to {trash}.")
-        work["trash"] = trash.name
-        register.update(project, change.id, lambda now: now._replace(ending=change.ending))
-    member.project.drop_own_refs(
-        member.sandbox.ref, *(f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen"))
-    )
+    if tip and tip.id != work.head:
+        keep(member, tip.id, work.snapshot)
+    # The folder is on record before a file goes there, so that no kill can make `restore` overlook it.
+    trash = Trash(project, change.id)
+    _note_work(project, change, member, work._replace(trash=[*work.trash_folders, trash.folder.name]))
+    trash.folder.mkdir(parents=True)
+    removal.remove(member.project, member.sandbox, work.snapshot, given, trash)
+    if os.listdir(trash.folder):
+        project.progress.tell(f"What git did not keep of the sandbox of {change.id} was moved to {trash.folder}.")
+    else:
+        _note_work(project, change, member, work)
+        trash.folder.rmdir()
+    member.project.refs.drop(member.sandbox.ref, *_pins(change))
+
+
+def _pins(change: Change) -> list[str]:
+    return [f"refs/changeloop/{kind}/{change.id}" for kind in ("snapshots", "seen")]
+
+
+def _note_work(project: Project, change: Change, member: Member, work: Work) -> None:
+    assert change.ending
+    change.ending.work[member.name] = work
+    registry.update(project, change.id, lambda now: now._replace(ending=change.ending))
 
 
 def keep_last_snapshot(member: Member) -> str | None:
@@ -135,21 +214,21 @@ def keep_last_snapshot(member: Member) -> str | None:
     git = member.project.git
     tree = refs.resolve(git, f"refs/changeloop/{snapshot.pin_name(member.sandbox)}")
     if tree:
-        _keep(member, _head_at_last_snapshot(member), tree)
+        keep(member, _head_at_last_snapshot(member), tree)
     return tree
 
 
-def _keep_latest(project: Project, change: Change) -> Json:
+def _keep_latest(project: Project, change: Change) -> Ending:
     work = {}
-    for member in strands.members_of(project, change):
+    for member in multirepo.members_of(project, change):
         tip = refs.tip(member.project.git, member.sandbox.ref)
         if tip and member.sandbox.path.exists():
             head, tree = tip.id, snapshot.take(member.project, member.sandbox).tree
         else:
             head, tree = _last_known(member, tip)
-        work[member.name] = {"head": head, "snapshot": tree}
-        _keep(member, head, tree)
-    return work
+        work[member.name] = Work(head, tree)
+        keep(member, head, tree)
+    return Ending(work)
 
 
 def _last_known(member: Member, tip: refs.Commit | None) -> tuple[str, str]:
@@ -157,14 +236,13 @@ def _last_known(member: Member, tip: refs.Commit | None) -> tuple[str, str]:
     project = member.project
     tree, seen = keep_last_snapshot(member), _head_at_last_snapshot(member)
     then = refs.commit_at(project.git, seen) if seen else None
-    now = tip or then or strands.tip_of(project, member.branch)
+    now = tip or then or multirepo.tip_of(project, member.branch)
     if tree and then:
         merged, conflicts = merge_trees(project.git, project.common, base=then.tree, target=now.tree, change=tree)
         if not conflicts:
             return now.id, merged
-    project.tell(
-        f"The last snapshot does not fit the branch. It is below refs/changeloop/kept/{member.sandbox.change}."
-    )
+    kept = f"refs/changeloop/kept/{member.sandbox.change}"
+    project.progress.tell(f"The last snapshot does not fit the branch. It is below {kept}.")
     return now.id, now.tree
 
 
@@ -173,19 +251,38 @@ def _head_at_last_snapshot(member: Member) -> str | None:
     return head if head and trees.exists(member.project.git, head) else None
 
 
-def _keep(member: Member, head: str | None, snapshot: str) -> None:
-    """Put a snapshot and the commits below it under a ref, along with all that the ref held before."""
+def keep(member: Member, head: str | None, snapshot: str) -> None:
+    """Put a snapshot and the commits below it under a ref, along with all that the ref kept before."""
     project, name = member.project, member.sandbox.change
     parents = filter(None, (head, refs.resolve(project.git, f"refs/changeloop/kept/{name}")))
-    project.pin(f"kept/{name}", refs.working_commit(project.git, snapshot, list(parents), f"Last snapshot of {name}"))
+    commit = refs.working_commit(project.git, snapshot, list(parents), f"Last snapshot of {name}")
+    project.refs.pin(f"kept/{name}", commit)
 
 
-def _bring_back(trash: Path, sandbox: Path) -> None:
-    if trash.is_dir():
-        shutil.copytree(
-            trash,
-            sandbox,
-            symlinks=True,
-            dirs_exist_ok=True,
-            ignore=shutil.ignore_patterns(removal.MODULES, removal.STAGED),
-        )
+def _trash_folders(project: Project, member: Member, work: Work) -> list[Path]:
+    folders = []
+    for name in work.trash_folders:
+        places = (trash_root(owner) / name for owner in (project, member.project))
+        if folder := next(filter(Path.is_dir, places), None):
+            folders.append(folder)
+        else:
+            change_id, gone = member.sandbox.change, trash_root(project) / name
+            project.progress.tell(f"The ignored files of {change_id} cannot come back: {gone} has been deleted.")
+    return folders
+
+
+def _bring_back(kept: Path, folder: Path, left_out: Sequence[str] = ()) -> None:
+    """Replace whatever is in the way, since the sandbox was made anew a moment ago. No link is followed."""
+    for source in kept.iterdir():
+        place = folder / source.name
+        if source.name in left_out:
+            continue
+        if not trees.is_plain_folder(source):
+            files.delete(place)
+            shutil.copy2(source, place, follow_symlinks=False)
+            continue
+        if not trees.is_plain_folder(place) or (source / ".git").is_dir():
+            files.delete(place)
+            place.mkdir()
+        _bring_back(source, place)
+        shutil.copymode(source, place)

@@ -1,86 +1,121 @@
 """What people decided about a change. Each decision is sealed, and bound to what they saw."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple, Self
 
-from changeloop.change import register
-from changeloop.change.register import Change
-from changeloop.proof.findings import Waivers
+from changeloop.change import registry
+from changeloop.change.record import Change
+from changeloop.contract.schema import Level
+from changeloop.proof.findings import Decision, Waiver
 from changeloop.store import ledger, records
+from changeloop.store.codec import Mismatch, from_json
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 LEVELS = ("none", "unattended", "terminal", "signed")
 
-BY_POLICY: Json = {"level": "none", "by": "by policy"}
+BY_POLICY = Decision("by policy", "none")
+
+Kind = Literal["approve", "amend", "accept", "reject", "waive", "revoke"]
 
 
-class Person(NamedTuple):
-    name: str
-    level: str
+class Entry(NamedTuple):
+    """One recorded decision. Each kind fills only the fields that it needs."""
+
+    kind: Kind
+    by: str = ""
+    level: Level = "none"
+    time: str | None = None
+    reason: str | None = None
+    why: str = ""  # of an amendment
+    identity: str = ""  # of the work that was accepted or rejected
+    signature: Json | None = None
+    contract: str = ""  # the digest and the tree of the contract that was approved or amended
+    tree: str = ""
+    of: str = ""  # the kind, the name and the basis of the thing that was waived
+    name: str = ""
+    basis: str = ""
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(self.by, self.level, self.time, self.reason)
 
 
-def reaches(level: str, least: str) -> bool:
+class Carry(NamedTuple):
+    """A sync without a conflict carries decisions from the first of each pair to the second."""
+
+    identity: tuple[str, str]
+    contract: tuple[str, str]
+    is_sealed: bool = False
+
+
+class Decisions(NamedTuple):
+    entries: Sequence[Entry]
+    carries: Sequence[Carry] = ()
+
+    @classmethod
+    def of(cls, change: Change) -> Self:
+        """A rejection or a revocation counts under any seal, since the person's secret may not be the reader's."""
+        entries, carries = [], []
+        for stored in change.decisions:
+            is_sealed = records.is_sealed(_seal_kind(change), stored)
+            with suppress(Mismatch):
+                if stored.get("kind") == "carry":
+                    carries.append(from_json(Carry, stored)._replace(is_sealed=is_sealed))
+                elif is_sealed or stored.get("kind") in ("reject", "revoke"):
+                    entries.append(from_json(Entry, stored))
+        return cls(entries, carries)
+
+    def on_result(self, identity: str) -> Entry | None:
+        """The last acceptance or rejection of this very work."""
+        same = {
+            "accept": _carried_to(identity, (carry.identity for carry in self.carries if carry.is_sealed)),
+            "reject": _carried_to(identity, (carry.identity for carry in self.carries)),
+        }
+        return next((entry for entry in reversed(self.entries) if entry.identity in same.get(entry.kind, ())), None)
+
+    def last(self, kind: Kind) -> Entry | None:
+        return next((entry for entry in reversed(self.entries) if entry.kind == kind), None)
+
+    def on_contract(self, kind: Kind, digest: str) -> Entry | None:
+        """The last approval or amendment, if it is of this very contract."""
+        entry = self.last(kind)
+        same = _carried_to(digest, (carry.contract for carry in self.carries if carry.is_sealed))
+        return entry if entry and entry.contract in same else None
+
+    def waivers(self, least: Level = "none") -> dict[tuple[str, str], Waiver]:
+        latest = {(entry.of, entry.name): entry for entry in self.entries if entry.kind in ("waive", "revoke")}
+        return {
+            thing: Waiver(entry.basis, entry.decision)
+            for thing, entry in latest.items()
+            if entry.kind == "waive" and reaches(entry.level, least)
+        }
+
+
+def reaches(level: Level, least: Level) -> bool:
     return LEVELS.index(level) >= LEVELS.index(least)
 
 
-def unsigned(level: str) -> str:
+def unsigned(level: Level) -> Level:
     """What a tier's level asks of an approval or a waiver. Only the acceptance is signed, and it covers them."""
     return "terminal" if level == "signed" else level
 
 
-def record(project: Project, change: Change, kind: str, person: Person | None, **facts: object) -> Change:
-    decision = {"kind": kind, "time": records.now(), **facts}
+def record(project: Project, change: Change, kind: str, person: Decision | None, **facts: object) -> Change:
     if person:
-        decision |= {"by": person.name, "level": person.level}
-    ledger.append(
-        project,
-        kind,
-        change.id,
-        **{name: decision[name] for name in decision if name not in ("kind", "time", "signature")},
-    )
-
-    def add(now: Change) -> Change:
-        return now._replace(decisions=[*now.decisions, records.sealed(_seal_kind(now), decision)])
-
-    return register.update(project, change.id, add)
+        facts |= {"by": person.by, "level": person.level}
+    ledger.append(project, kind, change.id, **{name: fact for name, fact in facts.items() if name != "signature"})
+    entry = records.sealed(_seal_kind(change), {"kind": kind, "time": records.now(), **facts})
+    return registry.update(project, change.id, lambda now: now._replace(decisions=[*now.decisions, entry]))
 
 
-class Decisions:
-    def __init__(self, change: Change) -> None:
-        genuine = (decision for decision in change.decisions if records.is_sealed(_seal_kind(change), decision))
-        self.all = [
-            {name: decision[name] for name in decision if name not in ("seal", "version")} for decision in genuine
-        ]
-
-    def on_result(self, identity: str) -> Json | None:
-        """The last acceptance or rejection of this very work."""
-        same = self._same_as(identity, "identity")
-        return next(
-            (d for d in reversed(self.all) if d["kind"] in ("accept", "reject") and d["identity"] in same), None
-        )
-
-    def last(self, kind: str) -> Json | None:
-        return next((decision for decision in reversed(self.all) if decision["kind"] == kind), None)
-
-    def on_contract(self, kind: str, digest: str) -> Json | None:
-        """The last approval or amendment, if it is of this very contract."""
-        decision = self.last(kind)
-        return decision if decision and decision["contract"] in self._same_as(digest, "contract") else None
-
-    def waivers(self, least: str = "none") -> Waivers:
-        return Waivers(self.standing_waivers(least))
-
-    def standing_waivers(self, least: str = "none") -> dict[tuple[str, str], Json]:
-        latest = {(d["of"], d["name"]): d for d in self.all if d["kind"] in ("waive", "revoke")}
-        return {subject: d for subject, d in latest.items() if d["kind"] == "waive" and reaches(d["level"], least)}
-
-    def _same_as(self, digest: str, what: str) -> set[str]:
-        """A sync without a conflict carries a decision on to what it made."""
-        same = {digest}
-        for decision in reversed(self.all):
-            if decision["kind"] == "carry" and decision[what][1] in same:
-                same.add(decision[what][0])
-        return same
+def _carried_to(digest: str, carries: Iterable[tuple[str, str]]) -> set[str]:
+    same = {digest}
+    for before, after in reversed(list(carries)):
+        if after in same:
+            same.add(before)
+    return same
 
 
 def _seal_kind(change: Change) -> str:

@@ -2,39 +2,37 @@
 
 import json
 
-from changeloop.change import register
-from changeloop.change.register import Change
+from changeloop.change import closing, registry
+from changeloop.change.record import LEAD, Change, Ending
 from changeloop.git import refs, trees
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 
 def settled(project: Project, change: Change) -> Change:
-    """The change, archived if what was last fetched of its target holds it. This asks no remote."""
+    """The change, archived if what was last fetched of its target contains it. This asks no remote."""
     if not change.delivery or change.phase != "open":
         return change
-    places = (f"refs/remotes/{change.delivery['remote']}/{change.target}", refs.branch_ref(change.target))
+    places = (f"refs/remotes/{change.delivery.remote}/{change.target}", refs.branch_ref(change.target))
     tips = refs.start_tips(project.git, *places)()
-    newest_first = reversed(change.delivery["landings"])
-    landed = next(
-        (each for each in newest_first if any(_holds(project, tip.tree, each) for tip in tips.values())), None
-    )
-    if not landed:
-        return change
-    from changeloop.change import closing
+    for landed in reversed(change.delivery.landings):
+        if any(_contains(project, tip.tree, landed) for tip in tips.values()):
+            return _archived(project, change.id, landed)
+    return change
 
-    with register.turn(project, change.id):
-        change = register.load(project, change.id)
+
+def _archived(project: Project, change_id: str, landed: Ending) -> Change:
+    with registry.turn(project, change_id):
+        change = registry.load(project, change_id)
         if change.phase == "open":
             change = closing.archive(project, change, landed)
             closing.clear_away(project, change)
     return change
 
 
-def _holds(project: Project, tree: str, landed: Json) -> bool:
+def _contains(project: Project, tree: str, landed: Ending) -> bool:
     """The archive's path is not enough: a namesake, or another delivery of this change, has the same."""
-    proof = trees.read_file(project.git, tree, f"{landed['archive']}/proof.json")
+    proof = trees.read_file(project.git, tree, f"{landed.archive}/proof.json")
     try:
-        return bool(proof and json.loads(proof)["snapshot"] == landed["work"][""]["snapshot"])
+        return bool(proof and json.loads(proof)["snapshot"] == landed.work[LEAD].snapshot)
     except (ValueError, LookupError, TypeError, RecursionError):
         return False

@@ -5,64 +5,64 @@ Each change's footprint is noted. Another change is looked at afresh only if one
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from changeloop.change import register
+from changeloop.change import registry, stacks
 from changeloop.change.position import Position, position_of
-from changeloop.change.register import Change
+from changeloop.change.record import Change
 from changeloop.contract import kinds
 from changeloop.errors import Refusal, listing
 from changeloop.proof.findings import Finding
 from changeloop.store import work
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 _MOST_PROBES = 200
 _CLOCK_SLACK_NS = 20_000_000  # file times lag the clock by a tick
 
 
+class Footprint(NamedTuple):
+    seen: int = 0  # when, in nanoseconds
+    paths: Sequence[str] = ()
+    requirements: Sequence[tuple[str, str]] = ()  # the capability and the name of each
+
+
 def findings_of(project: Project, position: Position, seen_at: int) -> Iterator[Finding]:
     ours = _footprint(position, seen_at)
-    if not ours["paths"] and not ours["requirements"]:
+    if not ours.paths and not ours.requirements:
         return
-    for other in register.open_changes(project):
-        if other.id != position.change.id and other.target == position.change.target and other.phase == "open":
+    kin = {position.change.id, *stacks.ancestors(project, position.change)}
+    for other in registry.open_changes(project):
+        is_stacked = other.id in kin or position.change.id in stacks.ancestors(project, other)
+        if not is_stacked and other.target == position.change.target and other.phase == "open":
             theirs = _footprint_of(project, other, ours)
-            if shared := [
-                f"“{name}” of {capability}"
-                for capability, name in ours["requirements"]
-                if [capability, name] in theirs["requirements"]
-            ]:
+            if shared := [f"“{each[1]}” of {each[0]}" for each in ours.requirements if each in theirs.requirements]:
                 yield _finding("requirement-overlap", other, shared, position)
-            if shared := sorted(set(ours["paths"]).intersection(theirs["paths"])):
+            if shared := sorted(set(ours.paths).intersection(theirs.paths)):
                 yield _finding("file-overlap", other, shared, position)
 
 
-def note(project: Project, position: Position, seen_at: int) -> Json:
+def note(project: Project, position: Position, seen_at: int) -> Footprint:
     footprint = _footprint(position, seen_at)
     work.note(project, position.change.id, "footprint", footprint)
     return footprint
 
 
-def _footprint(position: Position, seen_at: int) -> Json:
-    return {
-        "seen": seen_at,
-        "paths": position.work,
-        "requirements": [list(pair) for pair in position.contract.requirements],
-    }
+def _footprint(position: Position, seen_at: int) -> Footprint:
+    return Footprint(seen_at, position.work, list(position.contract.requirements))
 
 
-def _footprint_of(project: Project, other: Change, ours: Json) -> Json:
-    noted = work.recall(project, other.id, "footprint")
-    deltas = {f"{kinds.contract_folder(other.id)}/specs/{capability}/spec.md" for capability, _ in ours["requirements"]}
-    probes = [*deltas, *ours["paths"][:_MOST_PROBES]]
-    if noted and all(_last_change(other.sandbox_path, path) < noted["seen"] - _CLOCK_SLACK_NS for path in probes):
+def _footprint_of(project: Project, other: Change, ours: Footprint) -> Footprint:
+    noted = work.recall_as(Footprint, project, other.id, "footprint")
+    deltas = {f"{kinds.contract_folder(other.id)}/specs/{capability}/spec.md" for capability, _ in ours.requirements}
+    probes = [*deltas, *ours.paths[:_MOST_PROBES]]
+    if all(_last_change(other.place, path) < noted.seen - _CLOCK_SLACK_NS for path in probes):
         return noted
     started = time.time_ns()
     with suppress(Refusal):
         return note(project, position_of(project, other), started)
-    return noted or {"paths": [], "requirements": []}
+    return noted
 
 
 def _last_change(root: str, path: str) -> float:

@@ -1,97 +1,95 @@
 """`cl prove`: run what is stale, and judge the change."""
 
-from changeloop.change import answer, attempts, budget, register, steps
-from changeloop.change.assessment import Assessment, assess
+from collections.abc import Collection
+
+from changeloop.change import attempts, budget, describe, gate, registry
+from changeloop.change.answers import ChangeStatus
+from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.position import Position, position_of
-from changeloop.contract.record import as_data
-from changeloop.errors import Invalid, Refusal, did_you_mean
+from changeloop.errors import Error, Invalid, Refusal, did_you_mean, listing
 from changeloop.proof import checks
-from changeloop.proof.bench import Bench
+from changeloop.proof.scheduler import Scheduler
 from changeloop.sandbox import setup
 from changeloop.store import ledger
-from changeloop.store.journal import being_landed
+from changeloop.store.journal import being_landed, cut_short
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 
-def prove(project: Project, change_id: str | None, bench: Bench | None = None) -> Json:
-    bench = bench or Bench(project)
-    only = bench.only
+def prove(project: Project, change_id: str | None, scheduler: Scheduler | None = None) -> ChangeStatus:
+    """The status has an `error` unless the change is proven or, with `only`, those checks pass."""
+    scheduler = scheduler or Scheduler(project)
     position = _set_up(project, workable(project, change_id))
-    assessment = _settle(bench, position)
-    if (
-        bench.tried
-        and (later := position_of(project, register.load_open(project, position.change.id))).tree != position.tree
-    ):
-        project.tell("The sandbox was edited while the checks ran. Their receipts are for the files as they were.")
-        assessment = assess(Bench(project), later)
-    elif not assessment.problems and not only:
-        attempts.note(bench, assessment.id, assessment.proof)
-        assessment = assess(bench, position) if assessment.proof.fails else assessment
-    if any(as_data(assessment.position.policy.budget).values()) and not assessment.problems:
-        assessment = _charged(bench, assessment)
-    described = answer.describe(bench, assessment)
-    if assessment.problems:
-        raise Invalid.of("invalid-contract", assessment.problems).showing(described)
-    reused = [check.receipt.seconds for check in assessment.proof.checks if check.reused and check.receipt]
-    failed = [check.name for check in assessment.proof.checks if check.status == "fail"]
-    facts = {
-        "ran": len(bench.ran),
-        "reused": len(reused),
-        "seconds_saved": round(sum(reused), 3),
-        "partial": bool(only),
-    }
-    ledger.append(
-        project,
-        "prove",
-        assessment.id,
-        state=assessment.state,
-        failed=failed,
-        blockers=[f.code for f in assessment.blockers()],
-        **facts,
-    )
-    asked_for = [check.status for check in assessment.proof.checks if check.name in only]
-    if assessment.proof.holds or (only and set(asked_for) <= {"pass", "waived"}):
-        return described
-    raise not_proven(assessment).showing(described)
+    evaluation = _settle(scheduler, position)
+    later = position_of(project, registry.load_open(project, evaluation.id)) if scheduler.tried else position
+    if later.tree != position.tree:
+        project.progress.tell("The sandbox was edited while the checks ran. Their receipts are for the earlier files.")
+        evaluation = evaluate(Scheduler(project), later)
+    elif not evaluation.problems and not scheduler.only:
+        attempts.note(scheduler, evaluation.id, evaluation.proof)
+        if evaluation.proof.fails:  # the count of attempts is part of the judgement
+            evaluation = evaluate(scheduler, position)
+    if not evaluation.problems:
+        if any(evaluation.position.policy.budget):
+            evaluation = _charged(scheduler, evaluation)
+        _note_in_ledger(scheduler, evaluation)
+    return describe.describe(scheduler, evaluation)._replace(error=_error_of(evaluation, scheduler.only))
 
 
 def workable(project: Project, change_id: str | None) -> Position:
-    change = register.load(project, change_id)
+    change = registry.load(project, change_id)
     if change.id in being_landed(project):
-        step = steps.finish_landing()
-        landing = answer.bare(change, "landing", change.sandbox_path) | {"next": step}
-        raise Refusal("journal-open", step["why"], "Run `cl land --resume` or `cl land --abort`.").showing(landing)
-    return position_of(project, register.load_open(project, change.id))
+        raise cut_short("A Land is under way or was cut short.").showing(describe.being_landed(change))
+    return position_of(project, registry.load_open(project, change.id))
 
 
-def not_proven(assessment: Assessment) -> Refusal:
-    step = steps.next_step(assessment)
-    return Refusal("not-proven", f"{assessment.id} is not proven.", f"{step['why']} Run `{step['command']}`.")
+def _error_of(evaluation: Evaluation, only: Collection[str]) -> Error | None:
+    passed = {check.name for check in evaluation.proof.checks if check.status == "pass"}
+    lacking = [name for name in only if name not in passed]
+    if only and not lacking:
+        return None
+    obstacle = gate.obstacle(evaluation, "proven")
+    if lacking and not obstacle:
+        fix = f"`cl prove {evaluation.id}` judges the change, waivers included."
+        return Error("check-not-passed", f"{listing(lacking)} has not passed.", fix)
+    return obstacle
 
 
-def _settle(bench: Bench, position: Position) -> Assessment:
-    def judge() -> Assessment:
-        assessment = assess(bench, position)
-        for name in bench.only:
-            if name not in assessment.subject.config.checks:
-                raise Invalid(
-                    "unknown-check",
-                    f"There is no check `{name}`.",
-                    did_you_mean(name, assessment.subject.config.checks),
-                )
-        return assessment
+def _note_in_ledger(scheduler: Scheduler, evaluation: Evaluation) -> None:
+    reused = [check.receipt.seconds for check in evaluation.proof.checks if check.reused and check.receipt]
+    ledger.append(
+        scheduler.project,
+        "prove",
+        evaluation.id,
+        state=evaluation.state,
+        failed=[check.name for check in evaluation.proof.checks if check.status == "fail"],
+        blockers=[finding.code for finding in evaluation.blockers()],
+        ran=len(scheduler.ran),
+        reused=len(reused),
+        seconds_saved=round(sum(reused), 3),
+        partial=bool(scheduler.only),
+    )
 
-    assessment = bench.settle(judge)
-    checks.remember_runs(bench, assessment.subject, assessment.proof.checks)
-    return assessment
+
+def _settle(scheduler: Scheduler, position: Position) -> Evaluation:
+    def judge() -> Evaluation:
+        evaluation = evaluate(scheduler, position)
+        known = evaluation.subject.config.checks
+        for name in scheduler.only:
+            if name not in known:
+                raise Invalid("unknown-check", f"There is no check `{name}`.", did_you_mean(name, known))
+        return evaluation
+
+    evaluation = scheduler.settle(judge)
+    checks.remember_runs(scheduler, evaluation.subject, evaluation.proof.checks)
+    return evaluation
 
 
-def _charged(bench: Bench, assessment: Assessment) -> Assessment:
-    seconds = sum(receipt.seconds for job in bench.ran.values() for receipt in bench.history(job)[-1:])
-    budget.charge(bench.project, assessment.id, failed=assessment.proof.fails, seconds=seconds)
-    overrun = "" if assessment.proof.holds else budget.overrun(bench.project, assessment.id, assessment.position.policy)
-    return assessment._replace(over_budget=overrun)
+def _charged(scheduler: Scheduler, evaluation: Evaluation) -> Evaluation:
+    seconds = sum(receipt.seconds for job in scheduler.ran.values() for receipt in scheduler.history(job)[-1:])
+    budget.charge(scheduler.project, evaluation.id, failed=evaluation.proof.fails, seconds=seconds)
+    if evaluation.proof.passes:
+        return evaluation
+    return evaluation._replace(over_budget=budget.overrun(scheduler.project, evaluation.id, evaluation.position.policy))
 
 
 def _set_up(project: Project, position: Position) -> Position:

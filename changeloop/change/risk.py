@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from changeloop.change.strands import MOUNT
+from changeloop.change.multirepo import MOUNT
 from changeloop.contract import kinds, patterns
+from changeloop.contract.schema import Config, RiskRules, Tier
 from changeloop.store.project import Project
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Config, RiskRules
 
 TIERS = ("low", "medium", "high")
 
@@ -21,7 +19,7 @@ _HIGH_WORDS = {
     "payments": "payment payments payout payouts",
     "migrations": "migration migrations migrate alembic",
 }
-_PATHS = {
+_PATHS: dict[tuple[Tier, str], Sequence[str]] = {
     ("high", "CI"): (
         *("/.github/workflows/", "/.github/actions/", "/.circleci/", "/.buildkite/", "/.ci/", "/ci/", "Jenkinsfile"),
         *(".gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".travis.yml", ".drone.yml"),
@@ -34,47 +32,29 @@ _PATHS = {
         *("schema.sql", "schema.prisma", "openapi*.y*ml", "openapi*.json", "swagger*.y*ml", "swagger*.json"),
     ),
     ("medium", "infrastructure"): (
-        *(
-            "Dockerfile",
-            "Dockerfile.*",
-            "*.dockerfile",
-            "Containerfile",
-            "docker-compose*.y*ml",
-            "compose.y*ml",
-            "*.tf",
-        ),
-        *(
-            "*.tfvars",
-            "terraform/",
-            "k8s/",
-            "kubernetes/",
-            "helm/",
-            "ansible/",
-            "/infra/",
-            "/infrastructure/",
-            "/deploy/",
-        ),
+        *("Dockerfile", "Dockerfile.*", "*.dockerfile", "Containerfile", "docker-compose*.y*ml", "compose.y*ml"),
+        *("*.tf", "*.tfvars", "terraform/", "k8s/", "kubernetes/", "helm/", "ansible/"),
+        *("/infra/", "/infrastructure/", "/deploy/"),
     ),
 }
 
 
 class Reason(NamedTuple):
-    tier: str
+    tier: Tier
     rule: str
     path: str | None
 
 
 class Risk(NamedTuple):
-    tier: str
+    tier: Tier
     reasons: list[Reason]  # those that reach the tier
     checks: list[str]  # that it asks for
 
 
-def risk_of(project: Project, policy: "Config", floor: str, paths: Sequence[str]) -> Risk:
+def risk_of(project: Project, policy: Config, floor: Tier, paths: Sequence[str]) -> Risk:
     rules = policy.risk
     mounts = tuple(f"{MOUNT}/{name}/" for name in policy.repositories)
-    rows = project.remember(("risk", rules, paths, mounts), lambda: list(_reasons(rules, paths, mounts)))
-    reasons = [Reason(*row) for row in rows]
+    reasons = [*project.cache.remember(("risk", rules, paths, mounts), lambda: list(_reasons(rules, paths, mounts)))]
     if signers := [path for path in paths if policy.signing.signers in (path, _unmounted(path, mounts))]:
         reasons.append(Reason("high", "the list of signers", signers[0]))
     if floor != "low":
@@ -84,11 +64,11 @@ def risk_of(project: Project, policy: "Config", floor: str, paths: Sequence[str]
     return Risk(tier, [reason for reason in reasons if reason.tier == tier], checks)
 
 
-def _reasons(rules: "RiskRules", paths: Sequence[str], mounts: tuple[str, ...]) -> Iterator[Reason]:
+def _reasons(rules: RiskRules, paths: Sequence[str], mounts: tuple[str, ...]) -> Iterator[Reason]:
     """Each rule that applies, with the first path that it applies to."""
-    for tier, rule in (("high", rules.high), ("medium", rules.medium)):
-        yield from (Reason(tier, f"risk.{tier}.paths", path) for path in patterns.select(rule.paths, paths)[:1])
-    # A page about logging in is no risk, but a text file may well hold a secret.
+    yield from (Reason("high", "risk.high.paths", path) for path in patterns.select(rules.high.paths, paths)[:1])
+    yield from (Reason("medium", "risk.medium.paths", path) for path in patterns.select(rules.medium.paths, paths)[:1])
+    # A page about logging in is no risk, but a text file may well contain a secret.
     code = [*kinds.not_prose(paths), *patterns.select(("*.txt", "!/openspec/", "!/docs/"), paths)]
     words = {path: _words(path) for path in code}
     for name, telling in _HIGH_WORDS.items():

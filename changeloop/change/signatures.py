@@ -5,23 +5,18 @@ from collections.abc import Iterable
 from changeloop.change.position import Position
 from changeloop.errors import Refusal
 from changeloop.git import refs
+from changeloop.store import signing
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
+Waived = Iterable[tuple[str, str]]  # the kind and the name of each waived thing
 
-def sign_acceptance(project: Project, position: Position, waived: Iterable[tuple[str, str]]) -> Json:
-    from changeloop.store import signing
 
-    waived = sorted(waived)
-    predicate = {
-        "change": position.change.id,
-        "target": position.change.target,
-        "waivers": waived,
-        "authors": _authors(position),
-    }
-    [envelope] = signing.sign(
-        project.git, [signing.statement("acceptance", position.change.id, position.identity, predicate)]
-    )
+def sign_acceptance(project: Project, position: Position, waived: Waived) -> Json:
+    change, waived = position.change, sorted(waived)
+    predicate = {"change": change.id, "target": change.target, "waivers": waived, "authors": _authors(position)}
+    statement = signing.statement("acceptance", change.id, position.identity, predicate)
+    [envelope] = signing.sign(project.git, [statement])
     if fault := fault_of(project, position, envelope, waived):
         fix = f"A person who is listed in {position.policy.signing.signers} on the target must accept it."
         raise Refusal("signature-refused", f"Your signature would not count: {fault}.", fix)
@@ -29,22 +24,13 @@ def sign_acceptance(project: Project, position: Position, waived: Iterable[tuple
 
 
 def fault_of(
-    project: Project,
-    position: Position,
-    envelope: object,
-    waived: Iterable[tuple[str, str]],
-    authors: Iterable[str] = (),
+    project: Project, position: Position, envelope: object, waived: Waived, authors: Iterable[str] = ()
 ) -> str:
     """Why a signed acceptance does not count. It is empty if it does."""
     policy = position.policy.signing
-
-    def verify() -> object:
-        from changeloop.store import signing
-
-        return signing.verify(envelope, "acceptance", policy.trusted)
-
-    verified = project.remember(("signature", envelope, policy.trusted), verify)
-    if not isinstance(verified, list | tuple):
+    question = ("signature", envelope, policy.trusted)
+    verified = project.cache.remember(question, lambda: signing.verify(envelope, "acceptance", policy.trusted))
+    if not verified:
         return f"it is not signed by a key in {policy.signers}"
     principals, _, subject, said = verified
     if (subject, said.get("change")) != (position.identity, position.change.id):
@@ -58,11 +44,11 @@ def fault_of(
 
 
 def _authors(position: Position) -> list[str]:
-    """Those of its commits, and whoever works here if it holds more than is committed."""
+    """The authors of the change's commits, and the local user if the sandbox has uncommitted work."""
     authors: set[str] = set()
-    for strand in position.strands:
-        git = strand.member.project.git
-        authors.update(address for _, address in refs.authors(git, strand.base.id, strand.head.id))
-        if strand.tree != strand.head.tree:
+    for repo in position.repos:
+        git = repo.member.project.git
+        authors.update(address for _, address in refs.authors(git, repo.base.id, repo.head.id))
+        if repo.tree != repo.head.tree:
             authors.add(refs.identity(git).rpartition("<")[2].rstrip(">"))
     return sorted(authors)

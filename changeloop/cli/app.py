@@ -1,31 +1,19 @@
 """All commands, and the handling of bad usage."""
 
+import os
+import pkgutil
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from changeloop import __version__
-from changeloop.cli.commands import root
+from changeloop.cli import commands
+from changeloop.cli.command import root
 from changeloop.cli.invocation import Invocation
 from changeloop.errors import Invalid
-
-# Each registers its commands when it is imported.
-for _module in (
-    "loop",
-    "changes",
-    "decisions",
-    "specs",
-    "looking",
-    "receipts",
-    "report",
-    "schemas",
-    "demo",
-    "agents",
-    "teams",
-):
-    import_module(f"changeloop.cli.{_module}")
 
 
 @root.callback(invoke_without_command=True)
@@ -48,12 +36,36 @@ def _options(
     return 0
 
 
-_command = typer.main.get_command(root)
+def load(args: Sequence[str] = ()) -> Any:
+    """The application, with just the command that the arguments name, or else with them all."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in set(names).intersection(args[:1]) or names:
+        import_module(f"{commands.__name__}.{name}")
+    application = typer.main.get_command(root)
+    _tidy_help(application, None)
+    return application
+
+
+def _tidy_help(command: Any, parent: Any) -> None:
+    """Typer shows Python's types, even `<bool>` after a flag, and puts its own brackets on an optional argument."""
+    context = command.context_class(command, parent, **command.context_settings)
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+        elif parameter.param_type_name == "argument" and parameter.metavar:
+            parameter.metavar = parameter.metavar.replace("[", "").replace("]", "").removesuffix("...")
+            parameter.display_type_rich = lambda ctx: None
+        elif parameter.param_type_name == "option" and not parameter.metavar:
+            parameter.metavar = "TEXT"
+    for subcommand in getattr(command, "commands", {}).values():
+        _tidy_help(subcommand, context)
 
 
 def main(run: Invocation, args: list[str]) -> int:
+    # For completion, the shell passes the command line in the environment.
+    completing = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")
     try:
-        code = _command.main(args, prog_name="cl", standalone_mode=False, obj=run)
+        code = load(args or completing.split()[1:]).main(args, prog_name="cl", standalone_mode=False, obj=run)
     except typer.TyperException as error:
         return run.respond(partial(_bad_usage, error), lambda _: [])
     return code if isinstance(code, int) else 0

@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 
-from changeloop.change.decisions import Person, reaches
+from changeloop.change.decisions import reaches
 from changeloop.cli import text
 from changeloop.cli.invocation import Invocation
+from changeloop.contract.schema import Level
 from changeloop.errors import Refusal
 from changeloop.git import refs
+from changeloop.proof.findings import Decision
 
 _AGENT_MARKS = (
     *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_CI"),
@@ -19,37 +21,30 @@ _DOUBTFUL_MARK = "CLAUDECODE"
 
 
 def is_at_terminal() -> bool:
-    return (
-        sys.stdin is not None
-        and sys.stdin.isatty()
-        and sys.stderr.isatty()
-        and not any(map(os.environ.get, _AGENT_MARKS))
-    )
+    if sys.stdin is None or any(map(os.environ.get, _AGENT_MARKS)):
+        return False
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def present(run: Invocation, command: str, *, yes: bool, least: str = "unattended") -> Person:
+def present(run: Invocation, command: str, *, yes: bool, least: Level = "unattended") -> Decision:
     """Who is there to decide, and at what level. Refuses if that is nobody, or less than the policy demands."""
-    at_a_terminal = f"A person runs `{command}` at their own terminal."
+    fix = "A person runs `{command}` at their own terminal."
     marks = (*_AGENT_MARKS, _DOUBTFUL_MARK) if yes else _AGENT_MARKS
     if mark := next(filter(os.environ.get, marks), None):
-        raise Refusal("needs-person", f"This is a person's decision, and ${mark} shows an agent host.", at_a_terminal)
+        message = f"This is a person's decision, and ${mark} shows an agent host."
+        raise Refusal("needs-person", message, fix, command=command)
     if yes and not reaches("unattended", least):
-        raise Refusal(
-            "level-too-low",
-            f"The policy asks for the level `{least}` here, and `--yes` is only `unattended`.",
-            at_a_terminal,
-        )
+        message = f"The policy asks for the level `{least}` here, and `--yes` is only `unattended`."
+        raise Refusal("level-too-low", message, fix, command=command)
     if not yes and not is_at_terminal():
-        in_a_script = " Their own script may add `--yes`." if reaches("unattended", least) else ""
-        raise Refusal(
-            "needs-person",
-            "This is a person's decision, and there is no terminal to ask at.",
-            at_a_terminal + in_a_script,
-        )
-    return Person(refs.identity(run.project.git), "unattended" if yes else "terminal")
+        if reaches("unattended", least):
+            fix += " Their own script may add `--yes`."
+        message = "This is a person's decision, and there is no terminal to ask at."
+        raise Refusal("needs-person", message, fix, command=command)
+    return Decision(refs.identity(run.project.git), "unattended" if yes else "terminal")
 
 
-def confirm(person: Person, question: str, screen: Callable[[], Iterable[str]]) -> None:
+def confirm(person: Decision, question: str, screen: Callable[[], Iterable[str]]) -> None:
     """At a terminal, show what is being decided and ask."""
     if person.level != "unattended":
         show(screen())

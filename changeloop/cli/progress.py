@@ -1,21 +1,30 @@
-"""Narration on stderr: at a terminal a live line for each running check, and elsewhere one line as each starts."""
+"""Narration on stderr: at a terminal a live line for each running check, and elsewhere a line now and then."""
 
 import sys
 import threading
-from typing import TYPE_CHECKING, Self
+import time
+from typing import NamedTuple, Self
 
-from changeloop.cli import text
+from changeloop.cli import live_progress, text
+from changeloop.report.formatting import duration
 from changeloop.store.project import Progress
 
-if TYPE_CHECKING:
-    import rich.progress
+_LONG_SECONDS = 5
+_FIRST_REMINDER_SECONDS = 30
+
+
+class _Running(NamedTuple):
+    since: float
+    expected: float
+    reminder: float  # the next one is due after so many seconds
 
 
 class TerminalProgress(Progress):
     def __init__(self) -> None:
+        super().__init__()
         self._lock = threading.Lock()
-        self._live: rich.progress.Progress | None = None
-        self._tasks: list[tuple[str, rich.progress.TaskID]] = []
+        self._running: dict[str, _Running] = {}
+        self._live: live_progress.LiveLines | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -29,38 +38,39 @@ class TerminalProgress(Progress):
         with self._lock:
             self._say(text)
 
-    def started(self, label: str, why: str) -> None:
+    def started(self, label: str, why: str, expected: float) -> None:
+        about = f" (about {duration(expected)})" if expected >= _LONG_SECONDS else ""
         with self._lock:
+            self._running[label] = _Running(time.monotonic(), expected, _FIRST_REMINDER_SECONDS)
             if not sys.stderr.isatty():
-                self._say(f"running {label}: {why}")
+                self._say(f"running {label}{about}: {why}")
                 return
-            self._live = self._live or _live_lines()
-            self._tasks.append((label, self._live.add_task(text.one_line(text.harmless(f"{label}: {why}")))))
+            self._live = self._live or live_progress.LiveLines()
+            self._live.add(label, text.one_line(text.harmless(f"{label}{about}: {why}")), expected if about else None)
+
+    def waiting(self) -> None:
+        """Without a terminal, the reminders come ever more rarely, so that they do not fill a log."""
+        with self._lock:
+            if self._live:
+                self._live.advance()
+                return
+            for label, run in self._running.items():
+                if (spent := time.monotonic() - run.since) >= run.reminder:
+                    self._running[label] = run._replace(reminder=2 * run.reminder)
+                    of = f" of about {duration(run.expected)}" if run.expected >= _LONG_SECONDS else ""
+                    self._say(f"still running {label}: {duration(spent)}{of}")
 
     def finished(self, label: str, status: str, seconds: float) -> None:
         with self._lock:
-            if task := next((task for task in self._tasks if task[0] == label), None):
-                self._tasks.remove(task)
-                assert self._live
-                self._live.remove_task(task[1])
+            self._running.pop(label, None)
+            if self._live:
+                self._live.remove(label)
                 self._say(f"ran {label} in {seconds:.1f} s")
-                if not self._tasks:
+                if not self._live.running:
                     self.__exit__()
 
     def _say(self, words: str) -> None:
         if self._live:
-            self._live.console.print(text.harmless(words), style="dim", markup=False, highlight=False, emoji=False)
+            self._live.say(text.harmless(words))
         else:
             text.emit([text.paint(text.harmless(words), "dim")], sys.stderr)
-
-
-def _live_lines() -> "rich.progress.Progress":
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    columns = (SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    live = Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
-    )
-    live.start()
-    return live

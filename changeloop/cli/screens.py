@@ -2,66 +2,69 @@
 
 from collections.abc import Iterator
 
-from changeloop.change import looks
-from changeloop.change.assessment import Assessment
+from changeloop.change import review_diff
+from changeloop.change.answers import ChangeStatus, ClaimResult
 from changeloop.change.deciding import Waivable
-from changeloop.change.looks import Diff
+from changeloop.change.evaluation import Evaluation
+from changeloop.change.review_diff import Diff
 from changeloop.cli import text, views
-from changeloop.contract.kinds import CONFIG_FILE, HUMAN
+from changeloop.contract.kinds import CONFIG_FILE
 from changeloop.git import trees
+from changeloop.report.attention import needing_attention
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 _DIFF_LINES = 120
 _MOST_FILES = 25
 _MOST_TESTS = 5
-_FIRST = ("check-edited", "runner-edited", "script-edited")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def acceptance(project: Project, assessment: Assessment, described: Json) -> Iterator[str]:
-    answer = text.harmless(described)
-    yield from _heading(assessment, answer)
-    if attention := list(_attention(answer)):
+def acceptance(project: Project, evaluation: Evaluation, described: ChangeStatus) -> Iterator[str]:
+    status: ChangeStatus = text.harmless(described)
+    yield from _heading(evaluation, status)
+    mark = text.paint("!", "yellow")
+    if attention := [f"  {mark} {text.one_line(item.message, 600)}" for item in needing_attention(status)]:
         yield from _section("Needs your attention", attention)
-    if amended := looks.contract_since_approval(project, assessment):
+    if amended := review_diff.contract_since_approval(project, evaluation):
         yield from _section("The contract since its approval", list(_cut(amended)))
-    yield from _section(
-        "Claims", [line for claim in answer["claims"] for line in _claim(claim)] or ["  None: it changes only prose."]
-    )
-    yield from _section("Checks", list(views.evidence(answer | {"claims": []})))
-    if since := looks.since_last_look(project, assessment.position):
+    elif evaluation.blockers("approval-needed"):
+        yield from _contract_files(project, evaluation)
+    claims = [line for claim in status.claims for line in _claim(claim)]
+    yield from _section("Claims", claims or ["  None: it changes only prose."])
+    yield from _section("Checks", list(views.evidence(status.checks)))
+    if since := review_diff.since_last_look(project, evaluation.position):
         yield from _section(f"Changed since you looked at {since[0]}", list(_diff(since[1])))
     else:
-        yield from _section("Diff", list(_diff(looks.whole_diff(project, assessment.position))))
+        yield from _section("Diff", list(_diff(review_diff.whole_diff(project, evaluation.position))))
     if attention:
-        yield text.paint(
-            f"Above the diff, {'one thing needs' if len(attention) == 1 else 'several things need'} your attention.",
-            "yellow",
-        )
+        needs = "one thing needs" if len(attention) == 1 else "several things need"
+        yield text.paint(f"Above the diff, {needs} your attention.", "yellow")
 
 
-def contract(project: Project, assessment: Assessment, described: Json) -> Iterator[str]:
-    yield from _heading(assessment, text.harmless(described))
-    if amended := looks.contract_since_approval(project, assessment):
-        amendment = assessment.decisions.on_contract("amend", assessment.position.contract.digest)
-        yield (
-            f"Amended because: {text.one_line(text.harmless(amendment['why']))}"
-            if amendment
-            else "Edited, with no reason given."
-        )
+def contract(project: Project, evaluation: Evaluation, described: ChangeStatus) -> Iterator[str]:
+    yield from _heading(evaluation, text.harmless(described))
+    if amended := review_diff.contract_since_approval(project, evaluation):
+        if amendment := evaluation.decisions.on_contract("amend", evaluation.position.contract.digest):
+            yield f"Amended because: {text.one_line(text.harmless(amendment.why))}"
+        else:
+            yield "Edited, with no reason given."
         yield from _section("The contract since its approval", list(patch_lines(amended)))
         return
-    for name, content in text.harmless(looks.contract_files(project, assessment.position)).items():
+    yield from _contract_files(project, evaluation)
+
+
+def _contract_files(project: Project, evaluation: Evaluation) -> Iterator[str]:
+    for name, content in text.harmless(review_diff.contract_files(project, evaluation.position)).items():
         yield from _section(text.one_line(name), list(text.indented(content.rstrip(), "  ")))
 
 
-def waiver(project: Project, assessment: Assessment, described: Json, thing: Waivable, reason: str) -> Iterator[str]:
+def waiver(
+    project: Project, evaluation: Evaluation, described: ChangeStatus, thing: Waivable, reason: str
+) -> Iterator[str]:
     yield from views.change(text.harmless(described))
     if thing.name == "check-edited":
-        yield from patch_lines(
-            trees.patch(project.git, assessment.position.base.tree, assessment.position.tree, CONFIG_FILE)
-        )
+        position = evaluation.position
+        yield from patch_lines(trees.patch(project.git, position.base.tree, position.tree, CONFIG_FILE))
     yield ""
     yield f"To be waived: {text.one_line(text.harmless(thing.description), 600)}"
     yield f"Because: {text.one_line(text.harmless(reason), 600)}"
@@ -77,10 +80,10 @@ def patch_lines(patch: str) -> Iterator[str]:
             yield text.paint(line, "bold" if line.startswith("diff") else "dim")
 
 
-def _heading(assessment: Assessment, answer: Json) -> Iterator[str]:
+def _heading(evaluation: Evaluation, status: ChangeStatus) -> Iterator[str]:
     yield ""
-    yield views.headline(answer)
-    yield f"  {text.one_line(text.harmless(assessment.position.contract.why) or answer['why'], 400)}"
+    yield views.headline(status)
+    yield f"  {text.one_line(text.harmless(evaluation.position.contract.why) or status.why, 400)}"
     yield ""
 
 
@@ -90,37 +93,17 @@ def _section(title: str, lines: list[str]) -> Iterator[str]:
     yield ""
 
 
-def _attention(answer: Json) -> Iterator[str]:
-    def item(words: str) -> str:
-        return f"  {text.paint('!', 'yellow')} {text.one_line(words, 600)}"
-
-    for finding in sorted(answer["findings"], key=lambda finding: finding["code"] not in _FIRST):
-        yield item(finding["message"] + (f" Waived {views.waiver(finding['waiver'])}" if finding["waiver"] else ""))
-    for check in answer["checks"]:
-        if check["waiver"]:
-            yield item(f"The check {check['name']} is waived {views.waiver(check['waiver'])}")
-        elif check["status"] == "deferred":
-            yield item(f"The check {check['name']} has not run: it runs at Land.")
-    for claim in answer["claims"]:
-        if claim["waiver"]:
-            yield item(f"The claim {claim['id']} is waived {views.waiver(claim['waiver'])}")
-        elif claim["check"] == HUMAN:
-            yield item(f"Only you can judge this: {claim['says']}")
-        elif claim["weaker"]:
-            yield item(f"The claim {claim['id']} has weaker evidence: {claim['weaker']}.")
-
-
-def _claim(claim: Json) -> Iterator[str]:
-    yield f"  {text.word(claim['status'])}  {claim['id']}: {text.one_line(claim['says'])}"
-    yield text.paint(f"      {claim['kind']}, {views.about_claim(claim)}", "dim")
-    yield from (text.paint(f"      {text.one_line(test)}", "dim") for test in claim["tests"][:_MOST_TESTS])
+def _claim(claim: ClaimResult) -> Iterator[str]:
+    yield f"  {text.word(claim.status)}  {claim.id}: {text.one_line(claim.says)}"
+    yield text.paint(f"      {claim.kind}, {views.about_claim(claim)}", "dim")
+    yield from (text.paint(f"      {text.one_line(test)}", "dim") for test in claim.tests[:_MOST_TESTS])
 
 
 def _diff(diff: Diff) -> Iterator[str]:
-    rows = [
-        [text.paint(f"+{added}", "green"), text.paint(f"-{removed}", "red"), text.one_line(text.harmless(path))]
-        for path, (added, removed) in diff.counts.items()
-    ]
+    rows = []
+    for path, (added, removed) in diff.counts.items():
+        name = text.one_line(text.harmless(path))
+        rows.append([text.paint(f"+{added}", "green"), text.paint(f"-{removed}", "red"), name])
     yield from text.table(rows[:_MOST_FILES], "  ")
     yield f"  and {text.count(len(rows) - _MOST_FILES, 'more file')}\n" if len(rows) > _MOST_FILES else ""
     yield from _cut(diff.patch)
@@ -130,6 +113,5 @@ def _cut(patch: str) -> Iterator[str]:
     lines = list(patch_lines(patch))
     yield from lines[:_DIFF_LINES]
     if len(lines) > _DIFF_LINES:
-        yield text.paint(
-            f"{text.count(len(lines) - _DIFF_LINES, 'more line')}: answer d to read the whole diff.", "yellow"
-        )
+        more = text.count(len(lines) - _DIFF_LINES, "more line")
+        yield text.paint(f"{more}: answer d to read the whole diff.", "yellow")

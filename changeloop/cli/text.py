@@ -1,4 +1,4 @@
-"""Text for a terminal. Whatever a change wrote stays text: no escape code of its own gets through."""
+"""Text for a terminal. Escape codes in text that a change wrote are shown, not obeyed."""
 
 import os
 import re
@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
-_ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]"
-_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069]"
+from changeloop.report import formatting
+from changeloop.report.formatting import count as count
+
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _COLOURS = {
     **dict.fromkeys(("pass", "proven", "accepted", "archived", "delivered", "ok", "fixed", "tested", "valid"), "green"),
@@ -19,10 +20,14 @@ _COLOURS = {
 def harmless(data: Any) -> Any:
     """The same data, with control characters in its text spelt out."""
     if isinstance(data, str):
-        return data if data.isprintable() else re.sub(_UNPRINTABLE, _spelt, data.replace("\r\n", "\n"))
+        return data if data.isprintable() else formatting.visible(data)
     if isinstance(data, dict):
         return {harmless(key): harmless(value) for key, value in data.items()}
-    return [harmless(item) for item in data] if isinstance(data, list | tuple) else data
+    if hasattr(data, "_fields"):
+        return type(data)(*map(harmless, data))
+    if isinstance(data, list | tuple):
+        return [harmless(item) for item in data]
+    return data
 
 
 def without_colours(log: str) -> str:
@@ -39,8 +44,7 @@ def word(status: str) -> str:
 
 
 def one_line(text: str, width: int = 200) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return formatting.shortened(text, width)
 
 
 def indented(text: str, margin: str = "    ") -> Iterator[str]:
@@ -50,27 +54,17 @@ def indented(text: str, margin: str = "    ") -> Iterator[str]:
 def table(rows: Sequence[Sequence[str]], margin: str = "") -> Iterator[str]:
     widths = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        yield (
-            margin
-            + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        yield margin + "  ".join(cells).rstrip()
 
 
 def emit(lines: Iterable[str], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     text = "".join(f"{line}\n" for line in lines)
     in_colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    stream.write(text if in_colour else re.sub(_ESCAPES, "", text))
+    stream.write(text if in_colour else formatting.without_colours(text))
     stream.flush()
 
 
 def _width(cell: str) -> int:
-    return len(re.sub(_ESCAPES, "", cell))
-
-
-def _spelt(match: re.Match[str]) -> str:
-    return match[0].encode("unicode_escape").decode()
+    return len(formatting.without_colours(cell))

@@ -10,24 +10,25 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from changeloop.change.answers import ChangeList, ChangeStatus, Step
 from changeloop.change.status import status
 from changeloop.cli import text, views
 from changeloop.cli.invocation import Invocation
 from changeloop.errors import Refusal
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 _PAUSE_SECONDS = 1.0
 _REST_FOR_EACH_SECOND_OF_WORK = 4  # so that watching a large repository leaves the machine to the checks
 
 
-def watch_status(run: Invocation, change_id: str | None) -> Json:
+def watch_status(run: Invocation, change_id: str | None) -> ChangeStatus | ChangeList:
     """Ends at Ctrl-C with the last answer, which stays on the screen."""
     answer = status(run.project, change_id)
     if run.as_json or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
-        run.project.tell("`--watch` needs a terminal and no `--json`, so this is the state just once.")
+        run.project.progress.tell("`--watch` needs a terminal and no `--json`, so this is the state just once.")
         return answer
-    change_id = answer.get("change")  # the sandbox that implied it goes away when it lands
+    if isinstance(answer, ChangeStatus):
+        change_id = answer.change  # the sandbox that implied it goes away when it lands
     home, trouble, pause = run.project.home, "", _PAUSE_SECONDS
     start = home if change_id else run.start
     with suppress(KeyboardInterrupt), Live(console=Console(), screen=True, auto_refresh=False) as live:
@@ -43,22 +44,24 @@ def watch_status(run: Invocation, change_id: str | None) -> Json:
     return answer
 
 
-def _screen(answer: Json, trouble: str, console: Console) -> Text:
+def _screen(answer: ChangeStatus | ChangeList, trouble: str, console: Console) -> Text:
     """The next step stays in sight, however long the rest is."""
     shown = text.harmless(answer)
-    body, ending = (
-        Text.from_ansi("\n".join(lines)).wrap(console, console.width)
-        for lines in (views.status(shown), _ending(shown, text.harmless(trouble)))
-    )
+    body = _wrapped(views.status(shown), console)
+    ending = _wrapped(_ending(shown.next, text.harmless(trouble)), console)
     room = max(1, console.height - len(ending))
-    rows = list(body) if len(body) <= room else [*body[: room - 1], Text(f"… {len(body) - room + 1} more lines", "dim")]
-    return Text("\n").join([*rows, *ending])
+    if len(body) > room:
+        body = [*body[: room - 1], Text(f"… {len(body) - room + 1} more lines", "dim")]
+    return Text("\n").join([*body, *ending])
 
 
-def _ending(answer: Json, trouble: str) -> Iterator[str]:
-    if step := answer.get("next"):
-        yield f"{text.paint('next', 'cyan')} ({step['owner']}): {text.one_line(step['why'], 500)}"
-        yield f"  {step['command']}"
+def _wrapped(lines: Iterator[str], console: Console) -> list[Text]:
+    return list(Text.from_ansi("\n".join(lines)).wrap(console, console.width))
+
+
+def _ending(step: Step | None, trouble: str) -> Iterator[str]:
+    if step:
+        yield from views.next_step(step._replace(options=None))
     if trouble:
         yield f"{text.paint('out of date:', 'red')} {text.one_line(trouble, 500)}"
     yield ""

@@ -1,20 +1,13 @@
 """A change's contract as it stands in a snapshot: its claims, what its deltas do, and what is wrong with it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from changeloop.contract import kinds
-from changeloop.contract.record import as_model
+from changeloop.contract.schema import Claim, Claims, Config
 from changeloop.errors import Problem, did_you_mean, listing
-from changeloop.git import trees
-from changeloop.store.project import Project
-from changeloop.store.records import Json
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Claim, Claims, Config
-
-NO_CLAIMS = {"risk": "low", "claims": [], "retires": [], "scenarios": []}
 
 
 class Scenario(NamedTuple):
@@ -28,26 +21,27 @@ class Contract(NamedTuple):
     tree: str | None  # of its folder
     digest: str  # ticks in tasks.md play no part
     why: str
-    declared: "Claims"
+    declared: Claims
     claim_lines: list[int]
     has_deltas: bool
-    scenarios: list[Scenario]  # all that the deltas hold
+    scenarios: list[Scenario]  # all that the deltas contain
     changed: dict[Scenario, tuple[str, int]]  # those that need a claim, with their places
     dropped: list[Scenario]
     renamed: list[tuple[Scenario, Scenario]]
     requirements: list[tuple[str, str]]
     errors: list[Problem]
     warnings: list[Problem]
+    unmerged: list[Problem]  # requirements that will not reach the specs
 
     @property
-    def claims(self) -> "list[Claim]":
+    def claims(self) -> list[Claim]:
         return self.declared.claims
 
     @property
     def claims_file(self) -> str:
         return f"{kinds.contract_folder(self.change)}/claims.yaml"
 
-    def scenarios_of(self, claim: "Claim") -> list[Scenario]:
+    def scenarios_of(self, claim: Claim) -> list[Scenario]:
         """The scenarios that a claim's words fit. Those that the deltas change come before those they repeat."""
         fitting = [
             scenario
@@ -58,42 +52,10 @@ class Contract(NamedTuple):
         return list(dict.fromkeys([scenario for scenario in fitting if scenario in self.changed] or fitting))
 
 
-def contract_in(project: Project, change_id: str, tree: str, base_tree: str) -> Contract:
-    folder = kinds.contract_folder(change_id)
-
-    def by_folder() -> Json:
-        folder_tree = trees.ids_at(project.git, tree, [folder]).get(folder)
-        return project.remember(("contract", change_id, folder_tree, base_tree), lambda: read() | {"tree": folder_tree})
-
-    def read() -> Json:
-        from changeloop.contract.reading import read_contract
-
-        return read_contract(project.git, change_id, tree, base_tree)
-
-    facts = project.remember(("contract in", change_id, tree, base_tree), by_folder)
-    return Contract(
-        change=change_id,
-        tree=facts["tree"],
-        digest=facts["digest"],
-        why=facts["why"],
-        declared=as_model(facts["declared"] or NO_CLAIMS),
-        claim_lines=facts["claim_lines"],
-        has_deltas=facts["has_deltas"],
-        scenarios=[Scenario(*row[:3]) for row in facts["scenarios"]],
-        changed={Scenario(*row[:3]): (row[3], row[4]) for row in facts["changed"]},
-        dropped=[Scenario(*row[:3]) for row in facts["dropped"]],
-        renamed=[(Scenario(*old[:3]), Scenario(*new[:3])) for old, new in facts["renamed"]],
-        requirements=[(capability, name) for capability, name in facts["requirements"]],
-        errors=[Problem(*row) for row in facts["errors"]],
-        warnings=[Problem(*row) for row in facts["warnings"]],
-    )
+NO_CONTRACT = Contract("", None, "", "", Claims([]), [], False, [], {}, [], [], [], [], [], [])
 
 
-def no_contract() -> Contract:
-    return Contract("", None, "", "", as_model(NO_CLAIMS), [], False, [], {}, [], [], [], [], [])
-
-
-def faults(contract: Contract, config: "Config", changed_paths: Iterable[str]) -> list[Problem]:
+def faults(contract: Contract, config: Config, changed_paths: Iterable[str]) -> list[Problem]:
     """Everything that keeps the contract a draft."""
     if any(problem.file == contract.claims_file for problem in contract.errors):
         return contract.errors
@@ -109,20 +71,28 @@ def faults(contract: Contract, config: "Config", changed_paths: Iterable[str]) -
             found.append(Problem(file, line, f'The scenario "{scenario.name}" has no claim.', fix))
     if not contract.claims and (code := kinds.not_prose(changed_paths)):
         message = f"Only a change to prose may have no claims, and this one touches {listing(code)}."
-        found.append(Problem(contract.claims_file, 1, message, "Add a claim. For a refactor, one with `kind: kept`."))
+        check = next((name for name, each in config.checks.items() if kinds.reports_tests(each)), "")
+        fix = f"Add a claim. For a refactor or a dependency bump, `{{id: same, check: {check}, kind: kept}}` will do."
+        fix = fix if check else "Add a claim. For a refactor, one with `kind: kept`."
+        found.append(Problem(contract.claims_file, 1, message, fix))
     return found
 
 
-def _faults_of(claim: "Claim", contract: Contract, config: "Config", seen: set[str]) -> Iterator[tuple[str, str]]:
+def _faults_of(claim: Claim, contract: Contract, config: Config, seen: set[str]) -> Iterator[tuple[str, str]]:
     checks: Mapping[str, object] = {**config.checks, kinds.HUMAN: None}
     if claim.id in seen:
         yield f"Two claims are called `{claim.id}`.", "Give each its own id."
     if claim.check not in checks:
         yield f"There is no check `{claim.check}`.", did_you_mean(claim.check, checks)
     elif claim.tests and not kinds.reports_tests(config.checks[claim.check]):
+        fix = f"Name a check that has a `report` in {kinds.CONFIG_FILE}, or leave `tests` out."
+        yield f"The claim names tests, but the check `{claim.check}` reports none.", fix
+    elif claim.is_of_every_test and not kinds.reports_tests(config.checks[claim.check]):
+        yield f"The claim is about every test, but the check `{claim.check}` reports none.", "Add `says:` to it."
+    elif claim.is_of_every_test and contract.declared.retires:
         yield (
-            f"The claim names tests, but the check `{claim.check}` reports none.",
-            f"Name a check that has a `report` in {kinds.CONFIG_FILE}, or leave `tests` out.",
+            "The claim is that every test still passes, but the change retires some.",
+            "Add `says:` and `tests:` to it.",
         )
     fitting = contract.scenarios_of(claim)
     if claim.scenario and not fitting:
@@ -135,6 +105,4 @@ def _faults_of(claim: "Claim", contract: Contract, config: "Config", seen: set[s
 
 
 def _words(name: str) -> str:
-    from unicodedata import normalize
-
-    return re.sub(r"\s+", " ", normalize("NFC", name)).strip()
+    return re.sub(r"\s+", " ", unicodedata.normalize("NFC", name)).strip()

@@ -1,11 +1,14 @@
 """The kinds of value that the schemas are made of."""
 
+import datetime
+import posixpath
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from changeloop.contract import patterns
+from changeloop.contract import patterns, plugins
+from changeloop.errors import did_you_mean
 
 
 def _listed(value: object) -> object:
@@ -26,7 +29,10 @@ def _name(value: str) -> str:
 
 def _pattern(value: str) -> str:
     sign, body = ("!", value[1:]) if value.startswith("!") else ("", value)
-    body = "**" if body in (".", "./") else "/" + body[2:] if body.startswith("./") else body
+    if body in (".", "./"):
+        body = "**"
+    elif body.startswith("./"):
+        body = body.removeprefix(".")
     if ".." in body.split("/") or not patterns.is_valid(body):
         raise ValueError(f"`{value}` is not a pattern of paths inside the repository, as .gitignore would take it.")
     return sign + body
@@ -55,7 +61,53 @@ def _expression(value: str) -> str:
 def _command(value: object) -> object:
     words = value if isinstance(value, list) else [value]
     if not words or not all(isinstance(word, str) and "\0" not in word for word in words) or not str(words[0]).strip():
-        raise ValueError("A command is a line for the shell, or a list of words. Quote a line that holds `: `.")
+        raise ValueError("A command is a line for the shell, or a list of words. Quote a line that contains `: `.")
+    return value
+
+
+def _day(value: object) -> str:
+    try:
+        return datetime.date.fromisoformat(str(value)).isoformat()
+    except ValueError as error:
+        raise ValueError("Give a date as YYYY-MM-DD.") from error
+
+
+def _subject(value: str) -> str:
+    for name in set(re.findall(r"\{(\w+)\}", value)) - {"Title", "title", "id", "type"}:
+        raise ValueError(f"A subject has no `{{{name}}}`. Use {{Title}}, {{title}}, {{id}} or {{type}}.")
+    return value
+
+
+def _report_kind(value: str) -> str:
+    if not plugins.is_known(plugins.REPORTS, value):
+        known = ", ".join(plugins.names(plugins.REPORTS))
+        raise ValueError(f"`{value}` is not a kind of report. The kinds are {known}.")
+    return value
+
+
+def _check_kind(value: str) -> str:
+    if not plugins.is_known(plugins.CHECKS, value):
+        advice = did_you_mean(value, plugins.names(plugins.CHECKS))
+        raise ValueError(f"No such check is built in or installed. {advice}")
+    return value
+
+
+def _file_path(value: str) -> str:
+    parts = [part for part in value.split("/") if part not in ("", ".")]
+    if value.startswith("/") or ".." in parts or not parts:
+        raise ValueError("It must be relative to the repository, and inside it.")
+    return "/".join(parts)
+
+
+def _glob(value: str) -> str:
+    if any("**" in part and part != "**" for part in value.split("/")):
+        raise ValueError("`**` must stand alone between slashes.")
+    return _file_path(value)
+
+
+def _selecting(value: list[str]) -> list[str]:
+    if all(pattern.startswith("!") for pattern in value):
+        raise ValueError("It selects no file. Start it with a pattern such as `**`.")
     return value
 
 
@@ -70,9 +122,21 @@ FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Folder = Annotated[Text, AfterValidator(_own_folder)]
 Command = Annotated[str | list[str], BeforeValidator(_command)]
 Expressions = Annotated[list[Annotated[Text, AfterValidator(_expression)]], _ONE_OR_MANY]
+Subject = Annotated[Text, AfterValidator(_subject)]
+Day = Annotated[str, BeforeValidator(_day)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
-Tier = Literal["low", "medium", "high"]
-Level = Literal["none", "unattended", "terminal", "signed"]
+Count = Annotated[int, Field(ge=1)]
+JobCount = Annotated[int, Field(ge=1, le=64)]
+Positive = Annotated[float, Field(gt=0)]
+UrlPath = Annotated[str, Field(pattern=r"^/[!-~]*$")]
+FilePath = Annotated[Text, AfterValidator(_file_path)]
+PackageFolder = Annotated[InnerPath, AfterValidator(posixpath.normpath)]
+Commands = Annotated[list[Command], BeforeValidator(_listed)]
+Selection = Annotated[Patterns, AfterValidator(_selecting)]
+Globs = Annotated[list[Annotated[Text, AfterValidator(_glob)]], BeforeValidator(_listed)]
+KindOfCheck = Annotated[str, AfterValidator(_check_kind)]
+KindOfReport = Annotated[str, AfterValidator(_report_kind)]
+NOT_EMPTY = Field(min_length=1)
 
 
 class Section(BaseModel):

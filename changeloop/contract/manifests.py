@@ -5,7 +5,8 @@ import io
 import json
 import tomllib
 from contextlib import suppress
-from typing import Any
+
+import tomlkit
 
 _PYTEST_PARTS = ("tool.pytest", "project.entry-points.pytest11")
 _NODE_RUNNERS = ("jest", "mocha", "ava", "tap", "vitest")
@@ -43,10 +44,6 @@ def with_test_settings_of(path: str, content: bytes, other: bytes) -> bytes:
 def _graft_toml(text: str, other: str) -> str | None:
     ours, theirs = tomllib.loads(text), tomllib.loads(other)
     differing = [part for part in _PYTEST_PARTS if _part(ours, part) != _part(theirs, part)]
-    if not differing:
-        return None
-    import tomlkit
-
     for dotted in differing:
         *parents, last = dotted.split(".")
         table = ours
@@ -54,7 +51,7 @@ def _graft_toml(text: str, other: str) -> str | None:
             table = table.setdefault(key, {})
         table.pop(last, None)
         table |= {} if _part(theirs, dotted) is None else {last: _part(theirs, dotted)}
-    return tomlkit.dumps(ours)
+    return tomlkit.dumps(ours) if differing else None
 
 
 def _graft_json(text: str, other: str) -> str | None:
@@ -87,7 +84,7 @@ def _pytest_section(sections: configparser.ConfigParser) -> dict[str, str]:
     return dict(sections["tool:pytest"]) if "tool:pytest" in sections else {}
 
 
-def _part(data: Any, dotted: str) -> object:
+def _part(data: object, dotted: str) -> object:
     for key in dotted.split("."):
         data = data.get(key) if isinstance(data, dict) else None
     return data

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from changeloop.git.process import Git
 OLDEST_GIT = (2, 38)
 
 _HARMLESS = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_SS", "GIT_TERMINAL_")
+_BARE = rb"(?im)^\s*bare\s*(=\s*(true|yes|on|1)\s*)?$"
+_HOME_NOTE = "changeloop/checkout"
 
 
 class Location(NamedTuple):
@@ -32,7 +35,19 @@ def locate(start: Path) -> Location:
             "Go to your project, or start one with `git init`. If the project has moved, run `cl doctor --fix` in it.",
         )
     common, _, top = found.text.partition("\n")
-    return Location(Path(common), _home(Path(common)), Path(top) if top else None)
+    here = Path(top) if top else None
+    return Location(Path(common), _home(Path(common), here), here)
+
+
+def is_bare(common: Path) -> bool:
+    """Read from git's files, since every command asks."""
+    settings = (common / "config", common / "config.worktree")
+    return any(file.is_file() and re.search(_BARE, file.read_bytes()) for file in settings)
+
+
+def is_usual(common: Path) -> bool:
+    """Whether the git folder is the `.git` of the project's own folder."""
+    return common.name == ".git" and not (common / _HOME_NOTE).exists()
 
 
 def git_folder(worktree: Path) -> Path | None:
@@ -45,10 +60,48 @@ def git_folder(worktree: Path) -> Path | None:
     return (worktree / os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")).resolve()
 
 
-def _home(common: Path) -> Path:
+def common_folder(own: Path) -> Path:
+    """From a worktree's own git folder to the one that all worktrees share."""
+    pointer = own / "commondir"
+    if not pointer.exists():
+        return own.resolve()
+    return (own / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")).resolve()
+
+
+def _home(common: Path, here: Path | None) -> Path:
+    if here and common != here / ".git" and _is_main_checkout(here, common):
+        _note_home(common, here)
+        return here
+    if is_usual(common):
+        return common.parent
+    with suppress(OSError):
+        noted = Path(os.fsdecode((common / _HOME_NOTE).read_bytes()))
+        if _is_main_checkout(noted, common):
+            return noted
     if common.name == ".git":
         return common.parent
-    return (common / Git(common, {"GIT_DIR": str(common)}).setting("core.worktree")).resolve()
+    if configured := Git(common, {"GIT_DIR": str(common)}).setting("core.worktree"):
+        return (common / configured).resolve()
+    if is_bare(common):
+        return common
+    message = f"The git folder {common} lies apart from its main checkout, and git does not record where that is."
+    raise Refusal("no-checkout", message, "Run `cl status` once in the main checkout, then run this again.")
+
+
+def _is_main_checkout(folder: Path, common: Path) -> bool:
+    own = git_folder(folder)
+    return own is not None and own.resolve() == common
+
+
+def _note_home(common: Path, home: Path) -> None:
+    """A separate git folder does not point back at its checkout, so a sandbox could not find it."""
+    note = common / _HOME_NOTE
+    with suppress(OSError):
+        if not note.is_file() or note.read_bytes() != os.fsencode(home):
+            note.parent.mkdir(exist_ok=True)
+            aside = note.with_suffix(f".{os.getpid()}")
+            aside.write_bytes(os.fsencode(home))
+            aside.replace(note)
 
 
 def forget_inherited_repository(git: Git) -> None:

@@ -1,8 +1,9 @@
 """Reading an index, and comparing it with the files on disk. Nothing here writes the user's own index."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from changeloop.git import conversion
 from changeloop.git.process import Git, nul_joined
 from changeloop.git.trees import SUBMODULE_MODE, Entry
 
@@ -29,12 +30,23 @@ class Entries(Mapping[str, Staged]):
     def __len__(self) -> int:
         return len(self._facts)
 
+    def differing(self, other: "Entries") -> list[str]:
+        """The merged paths that both hold, as different objects."""
+        unlike = (path for path, facts in self._facts.items() if other._facts.get(path, facts) != facts)
+        return [path for path in unlike if not self[path].unmerged and self[path].entry.id != other[path].entry.id]
+
     def submodules(self) -> dict[str, Entry]:
         return {path: self[path].entry for path, facts in self._facts.items() if f" {SUBMODULE_MODE} " in facts}
 
 
 def entries(git: Git) -> Entries:
-    return Entries(git.fields("ls-files", "-z", "-t", "--stage"))
+    return start_entries(git)()
+
+
+def start_entries(git: Git) -> Callable[[], Entries]:
+    """Read an index while the caller does something else."""
+    call = git.start("ls-files", "-z", "-t", "--stage")
+    return lambda: Entries(call.fields())
 
 
 def add(git: Git, paths: Iterable[str]) -> None:
@@ -49,25 +61,26 @@ def forget(git: Git, paths: Iterable[str]) -> None:
         git.run("update-index", "--force-remove", "-z", "--stdin", stdin=listed)
 
 
-def refresh(git: Git) -> None:
-    """Clear the files that were merely touched. The exit code only says whether others differ."""
-    git.attempt("update-index", "-q", "--unmerged", "--refresh")
-
-
 def modified(git: Git) -> list[str]:
-    differing = ("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
+    differing = ("diff-files", "-z", "--raw", "--no-abbrev", "--ignore-submodules=untracked")
     if not git.fields(*differing):
         return []
-    refresh(git)
-    return git.fields(*differing)
+    git.attempt("update-index", "-q", "--unmerged", "--refresh")  # clears the files that were merely touched
+    fields = git.fields(*differing)
+    same_mode = {}
+    for row, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, _, status = row[1:].split(" ")
+        if status == "M" and old_mode == new_mode:
+            same_mode[path] = Entry(old_mode, old_id)
+    untouched = conversion.untouched(git, same_mode)
+    return [path for path in fields[1::2] if path not in untouched]
 
 
 def is_dirty(git: Git, path: str) -> bool:
     """Whether anything at a path is staged, edited or untracked."""
     reading = git.using(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1")
-    return bool(
-        reading.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "--", path)
-    )
+    flags = ("--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+    return bool(reading.run("status", *flags, "--", path))
 
 
 def untracked(git: Git) -> list[str]:

@@ -1,14 +1,14 @@
 """Starting git. Output is bytes, and paths are separated by NUL, so that no file name is ever quoted or lost."""
 
 import os
+import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import git as gitpython
 
 from changeloop.errors import Refusal
-
-if TYPE_CHECKING:
-    import subprocess
 
 # A user's settings may trade certainty for speed. A proof cannot.
 _CERTAINTY = ("core.trustctime=true", "core.checkStat=default", "core.ignoreStat=false", "core.fsmonitor=false")
@@ -17,7 +17,7 @@ _COMMAND = ("git", "--no-replace-objects", *(word for setting in _CERTAINTY for 
 
 class GitError(Refusal):
     def __init__(self, command: str, words: str) -> None:
-        super().__init__("git", f"git {command} failed:\n{words.strip()}", "Mend what git names, then run this again.")
+        super().__init__("git", f"git {command} failed:\n{words.strip()}", "Fix what git names, then run this again.")
 
 
 class Done(NamedTuple):
@@ -67,13 +67,10 @@ class Git:
         return self.using("core.splitIndex=false", "core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
 
     def start(self, *args: str) -> Call:
-        import subprocess  # the hook starts no git, and cannot afford this
-
-        settings = (word for setting in self.settings for word in ("-c", setting))
         env, pipe = {**os.environ, **self.env} if self.env else None, subprocess.PIPE
         try:
             process = subprocess.Popen(
-                [*_COMMAND, *settings, *args], cwd=self.directory, env=env, stdin=pipe, stdout=pipe, stderr=pipe
+                self._argv(args), cwd=self.directory, env=env, stdin=pipe, stdout=pipe, stderr=pipe
             )
         except FileNotFoundError as error:
             if error.filename != "git":
@@ -89,6 +86,18 @@ class Git:
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         return self.start(*args).fields(stdin)
+
+    def porcelain(self, *args: str) -> str:
+        """For a command on worktrees, submodules or remotes. No fast path gives one, so GitPython runs it."""
+        code, out, err = gitpython.Git(self.directory).execute(
+            self._argv(args), env=self.env, with_extended_output=True, with_exceptions=False, stdout_as_string=False
+        )
+        if code:
+            raise GitError(" ".join(args[:2]), err)
+        return os.fsdecode(out)
+
+    def _argv(self, args: Iterable[str]) -> list[str]:
+        return [*_COMMAND, *(word for setting in self.settings for word in ("-c", setting)), *args]
 
     def setting(self, name: str, kind: str | None = None) -> str:
         return self.attempt("config", *([f"--type={kind}"] if kind else []), "--get", name).text

@@ -1,5 +1,6 @@
 """Refs and commits, always under their full names: a tag can shadow a branch."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ _OWN_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "changeloop"), ("EMAIL", "changeloop@invalid"))
 }
+
+_ESCAPE_CODES = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)"
+_CONTROLS = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+_STRAY_BREAKS = r"[\r\v\f\x85\u2028\u2029]"
 
 
 class Commit(NamedTuple):
@@ -74,6 +79,7 @@ def identity(git: Git) -> str:
             "no-identity",
             "git has no identity to commit with: user.name or user.email is not set.",
             'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+            command='git config --global user.name "Your Name"',
         )
     return committer.text.rsplit(" ", 2)[0]
 
@@ -82,10 +88,25 @@ def authors(git: Git, start: str, end: str) -> list[tuple[str, str]]:
     """The name and address of who wrote each commit after `start`, oldest first. Merges do not count."""
     if start == end:
         return []
-    rows = git.run(
-        "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%an%x00%ae", f"{start}..{end}", "--"
-    )
+    flags = ("--reverse", "--no-merges", "--no-commit-header", "--format=%an%x00%ae")
+    rows = git.run("rev-list", *flags, f"{start}..{end}", "--")
     return [(name, address) for name, _, address in (row.partition("\0") for row in rows.split("\n") if row)]
+
+
+def co_authors(git: Git, start: str, end: str) -> list[tuple[str, str]]:
+    """Those whom the commits after `start` name in a `Co-authored-by` trailer, oldest first."""
+    if start == end:
+        return []
+    trailers = "--format=%(trailers:key=Co-authored-by,valueonly,unfold)"
+    lines = git.run("rev-list", "--reverse", "--no-commit-header", trailers, f"{start}..{end}", "--").split("\n")
+    named = (re.fullmatch(r"([^<>]*)<([^<>]+)>\s*", line) for line in lines)
+    return [(person[1].strip(), person[2]) for person in named if person]
+
+
+def without_controls(text: str) -> str:
+    """`git log` passes a message to the terminal as it is. Newlines and tabs stay."""
+    text = re.sub(_STRAY_BREAKS, " ", text.replace("\r\n", "\n"))
+    return re.sub(f"{_ESCAPE_CODES}|{_CONTROLS}", "", text)
 
 
 def commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
@@ -101,5 +122,5 @@ def working_commit(git: Git, tree: str, parents: Sequence[str], message: str = "
 
 def _commit_tree(git: Git, tree: str, parents: Sequence[str], message: str, flags: list[str]) -> str:
     lineage = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
-    text = message.replace("\0", "").encode(errors="replace")
+    text = without_controls(message).encode(errors="replace")
     return git.using("i18n.commitEncoding=UTF-8").run("commit-tree", *flags, *lineage, tree, stdin=text)

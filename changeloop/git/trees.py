@@ -2,6 +2,7 @@
 
 import io
 import os
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -61,10 +62,8 @@ def line_counts(git: Git, old: str, new: str) -> dict[str, tuple[int, int]]:
 
 def patch(git: Git, old: str, new: str, *pathspecs: str, context: int = 3) -> str:
     """A diff for people. Run it in the main checkout, so that a change's own attributes cannot hide a file."""
-    plain = git.using("core.quotePath=false")
-    call = plain.start(
-        "diff-tree", "-r", "-p", "-M", f"-U{context}", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs
-    )
+    flags = ("-r", "-p", "-M", f"-U{context}", "--no-ext-diff", "--no-textconv")
+    call = git.using("core.quotePath=false").start("diff-tree", *flags, old, new, "--", *pathspecs)
     return call.succeed().out.decode(errors="replace")
 
 
@@ -72,9 +71,8 @@ def read(git: Git, entries: Mapping[str, Entry]) -> dict[str, bytes]:
     blobs = {path: entry.id for path, entry in entries.items() if entry.mode != SUBMODULE_MODE}
     if not blobs:
         return {}
-    stream = io.BytesIO(
-        git.start("cat-file", "--batch").succeed("".join(f"{i}\n" for i in blobs.values()).encode()).out
-    )
+    asked = "".join(f"{blob}\n" for blob in blobs.values())
+    stream = io.BytesIO(git.start("cat-file", "--batch").succeed(asked.encode()).out)
     contents = {}
     for path in blobs:
         header = stream.readline().split()
@@ -110,8 +108,6 @@ def edited(git: Git, tree: str, edits: Mapping[str, Entry | bytes | None]) -> st
     """A tree with some paths replaced, or with None removed."""
     if not edits:
         return tree
-    import tempfile
-
     entries = {path: store(git, edit) if isinstance(edit, bytes) else edit for path, edit in edits.items()}
     with tempfile.TemporaryDirectory(prefix="cl-") as folder:
         indexed = git.with_index(Path(folder, "index"))
@@ -129,6 +125,10 @@ def stage(git: Git, entries: Mapping[str, Entry | None], id_length: int = 0) -> 
 
 def exists(git: Git, object_id: str) -> bool:
     return git.attempt("cat-file", "-e", object_id).code == 0
+
+
+def hash_name(object_id: str) -> str:
+    return {40: "sha1", 64: "sha256"}[len(object_id)]
 
 
 def parents_of(path: str) -> list[str]:

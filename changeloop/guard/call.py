@@ -1,12 +1,9 @@
 """One program with its arguments, as the functions in `programs` see it."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
 
 from changeloop.guard.effects import DELETE, MENTION, READ, SEARCH, UNKNOWN, WRITE, derived_from
-
-if TYPE_CHECKING:
-    from changeloop.guard.shell import Shell
+from changeloop.guard.shell import Shell
 
 
 class Options:
@@ -54,7 +51,7 @@ class Options:
 
 
 class Call:
-    def __init__(self, shell: "Shell", name: str, arguments: list[str]) -> None:
+    def __init__(self, shell: Shell, name: str, arguments: list[str]) -> None:
         self.shell = shell
         self.scope = shell.scope
         self.name = name
@@ -95,9 +92,36 @@ class Call:
         contents = [self.stdin if file == "-" else self.scope.content(file) or UNKNOWN for file in files or ["-"]]
         return "".join(contents) if len(contents) < 20 else derived_from(*contents)
 
+    def run_for_each(self, words: Sequence[str], mark: str, items: Iterable[str], stdin: str | None = None) -> str:
+        """Run a command once for each item, which takes the place of the mark."""
+        commands = ([word.replace(mark, item) for word in words] for item in items)
+        return "".join([self.shell.subshell(stdin).run_program(command) for command in commands])
+
     def move_to(self, folder: str) -> None:
         """For an option such as `-C`, which changes the folder for this program alone."""
         if folder:
             self.shell = self.shell.subshell()
             self.scope = self.shell.scope
             self.scope.enter(folder)
+
+
+Program = Callable[[Call], str | None]  # notes a program's effects, and returns what it would print
+
+
+def named(names: str, program: Program) -> dict[str, Program]:
+    return dict.fromkeys(names.split(), program)
+
+
+def reading(names: str, program: Program) -> dict[str, Program]:
+    """Programs that change nothing beyond what their function notes, or what the command that they run does."""
+
+    def read(call: Call) -> str | None:
+        call.only_reads = True
+        return program(call)
+
+    return named(names, read)
+
+
+def flagged(names: str, rule: str) -> dict[str, Program]:
+    """Programs that fall under a rule whatever their arguments."""
+    return named(names, lambda call: call.flag(rule))

@@ -1,4 +1,4 @@
-"""Which files hold credentials."""
+"""Which files contain credentials."""
 
 from changeloop.guard.paths import as_wildcard, fits, reaches
 
@@ -14,16 +14,7 @@ _STORES = (
 )
 _OF_THE_SYSTEM = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/private/etc/master.passwd")
 _PUBLIC = ("known_hosts", "known_hosts.old", "authorized_keys", "config", "allowed_signers")
-_KEY_NAMES = (
-    "id_rsa",
-    "id_dsa",
-    "id_ecdsa",
-    "id_ed25519",
-    "credentials",
-    "credentials.json",
-    ".netrc",
-    ".git-credentials",
-)
+_KEY_NAMES = "id_rsa id_dsa id_ecdsa id_ed25519 credentials credentials.json .netrc .git-credentials"
 _KEY_ENDINGS = (".key", ".p12", ".pfx", ".keystore", ".jks", "_key", "key.pem", ".keychain-db")
 _TEMPLATES = ("example", "sample", "template", "dist", "defaults", "test", "testing", "ci", "schema", "tpl")
 
@@ -33,9 +24,9 @@ def is_credential(path: str, home: str, *, below: bool) -> bool:
     folder, _, name = as_wildcard(path).rpartition("/")
     if name.endswith(".pub") or (name in _PUBLIC and folder.endswith(("/.ssh", "/.aws"))):
         return False
-    if name in _KEY_NAMES or name.endswith(_KEY_ENDINGS) or is_env_file(name):
+    if name in _KEY_NAMES.split() or name.endswith(_KEY_ENDINGS) or is_env_file(name):
         return True
-    if name.startswith("id_") and any(fits(key, name) for key in _KEY_NAMES):
+    if name.startswith("id_") and any(fits(key, name) for key in _KEY_NAMES.split()):
         return True
     if (path.startswith("/proc/") and name == "environ") or (name.endswith(".pem") and path.startswith(f"{home}/")):
         return True

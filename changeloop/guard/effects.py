@@ -11,6 +11,7 @@ SOME_NAME = "\ufdd2"  # a number, a date or a file's name: unknown, but it canno
 READ = "read"  # shows or copies a file
 SEARCH = "search"  # the same for all that is below a folder
 MENTION = "mention"  # hands a path to a program that may read it
+READING = (READ, SEARCH, MENTION)
 WRITE = "write"
 DELETE = "delete"  # also moving away, and changing all that is below a folder
 MOUNT = "mount"  # hands a folder to a container

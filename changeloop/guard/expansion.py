@@ -3,17 +3,14 @@
 import os
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tree_sitter import Node
 
+from changeloop.bash import text_between, text_of
 from changeloop.guard.effects import SOME_NAME, UNKNOWN, PastLimit, derived_from, is_unknown
-from changeloop.guard.scope import LONGEST_VALUE
-from changeloop.guard.syntax import text_between, text_of
+from changeloop.guard.scope import LONGEST_VALUE, Scope
 from changeloop.guard.tidying import APOSTROPHE, INLINE
-
-if TYPE_CHECKING:
-    from changeloop.guard.shell import Shell
 
 BREAK = "\ufdd5"  # between the items of an array, and between the fields of an unquoted value
 _OPEN, _COMMA, _CLOSE = "\ufdd6", "\ufdd7", "\ufdd8"  # unquoted, and so part of a brace expansion
@@ -23,14 +20,25 @@ _MOST_ALTERNATIVES = 256
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
 
 
-def fields(shell: "Shell", node: Node) -> list[str]:
+class Shell(Protocol):
+    """What an expansion needs of the shell that it happens in."""
+
+    scope: Scope
+    is_naming_program: bool
+
+    def substitute(self, node: Node) -> str: ...
+    def as_file(self, node: Node) -> str: ...
+    def run_inner(self, node: Node) -> str: ...
+
+
+def fields(shell: Shell, node: Node) -> list[str]:
     marked = _marked(shell, node, split=True)
     words = [_home(shell, node, word) for option in _alternatives(marked) for word in option.split(BREAK)]
     shell.scope.trace.spend(len(words))
     return [word.translate(_PLAIN) for word in words if word or node.type in ("string", "raw_string")]
 
 
-def value(shell: "Shell", node: Node) -> str:
+def value(shell: Shell, node: Node) -> str:
     """As in an assignment, which does not split."""
     return _home(shell, node, _marked(shell, node, split=False)).translate(_PLAIN).replace(BREAK, " ")
 
@@ -47,7 +55,7 @@ def unescaped(text: str) -> str:
     return re.sub(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|[0-7]{1,3}|.)", letter, text) if "\\" in text else text
 
 
-def _marked(shell: "Shell", node: Node, *, split: bool) -> str:
+def _marked(shell: Shell, node: Node, *, split: bool) -> str:
     kind = node.type
     if kind in _EXPANSIONS:
         text = shell.substitute(node) if kind == "command_substitution" else _parameter(shell, node)
@@ -67,7 +75,7 @@ def _marked(shell: "Shell", node: Node, *, split: bool) -> str:
     return text_of(node).translate(_BRACES)
 
 
-def _string(shell: "Shell", node: Node) -> str:
+def _string(shell: Shell, node: Node) -> str:
     parts, at = [], node.start_byte + 1
     for child in node.named_children:
         if child.type != "string_content":
@@ -86,7 +94,7 @@ def _joined(parts: list[str]) -> str:
     return "".join(parts) if sum(map(len, parts)) <= LONGEST_VALUE else derived_from(*parts)
 
 
-def _parameter(shell: "Shell", node: Node) -> str:
+def _parameter(shell: Shell, node: Node) -> str:
     written = text_of(node).strip()
     if node.type == "simple_expansion":
         return shell.scope.value(written[1:])
@@ -127,13 +135,15 @@ def _trimmed(text: str, operator: str, pattern: str) -> str:
     return text
 
 
-def _home(shell: "Shell", node: Node, word: str) -> str:
+def _home(shell: Shell, node: Node, word: str) -> str:
     """Expand a `~` that starts the word, or follows a `name=` that does."""
     if "~" not in word:
         return word
     written = text_of(node)
     name, equals, _ = written.partition("=~")
-    lead = name + "=" if equals and name.isidentifier() else INLINE if written.startswith(f"{INLINE}~") else ""
+    lead = INLINE if written.startswith(f"{INLINE}~") else ""
+    if equals and name.isidentifier():
+        lead = f"{name}="
     if not word.startswith(f"{lead}~") or not written.startswith((f"{lead}~", "{")):
         return word
     user, slash, rest = word[len(lead) + 1 :].partition("/")
@@ -155,7 +165,9 @@ def _alternatives(word: str) -> list[str]:
             done.append(word)
             continue
         inner = word[start + 1 : end]
-        options = inner.split(_COMMA) if _COMMA in inner else [SOME_NAME if ".." in inner else "{" + inner + "}"]
+        options = inner.split(_COMMA)
+        if len(options) == 1:
+            options = [SOME_NAME if ".." in inner else "{" + inner + "}"]
         waiting += (word[:start] + option + word[end + 1 :] for option in reversed(options))
         if len(done) + len(waiting) > _MOST_ALTERNATIVES:
             raise PastLimit(f"its braces unfold to more than {_MOST_ALTERNATIVES} words")

@@ -1,5 +1,6 @@
-"""Where a path leads, and whether it could be a given one. A path may hold wildcards."""
+"""Where a path leads, and whether it could be a given one. A path may contain wildcards."""
 
+import glob
 import os
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -20,13 +21,8 @@ def resolved(path: str, *, follow_last: bool) -> list[str]:
         folder, name = path, ""
     folders = [folder]
     if has_wildcard(folder) and folder.count("*") < 4:
-        from glob import iglob
-
-        folders += (
-            match
-            for match in islice(iglob(folder), _MOST_MATCHES)
-            if os.path.realpath(match) != os.path.normpath(match)
-        )
+        matches = islice(glob.iglob(folder), _MOST_MATCHES)
+        folders += [match for match in matches if os.path.realpath(match) != os.path.normpath(match)]
     return [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder in folders]
 
 
@@ -39,14 +35,14 @@ def within(path: str, folder: str) -> bool:
 
 
 def reaches(path: str, place: str, *, from_above: bool) -> bool:
-    """Whether the path could be the place or something in it, or with `from_above` a folder that holds it."""
+    """Whether the path could be the place or something in it, or with `from_above` a folder that contains it."""
     parts, wanted = path.rstrip("/").split("/"), place.split("/")
     if not place or (len(parts) < len(wanted) and not from_above):
         return False
     return all(fits(name, part) for part, name in zip(parts, wanted, strict=False))
 
 
-def holds(path: str, place: str) -> bool:
+def encloses(path: str, place: str) -> bool:
     """Whether the path could be the place, or a folder around it."""
     return path.count("/") <= place.count("/") and reaches(path, place, from_above=True)
 

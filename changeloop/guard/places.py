@@ -1,9 +1,13 @@
 """The policy on reading, writing and deleting one path."""
 
+import glob
 import os
+from itertools import islice
 
+from changeloop.contract import patterns
+from changeloop.guard import credentials
 from changeloop.guard.effects import DELETE, MENTION, SEARCH, SOME_NAME, is_unknown, known_start
-from changeloop.guard.paths import holds, reaches, resolved, within
+from changeloop.guard.paths import encloses, reaches, resolved, within
 from changeloop.guard.situation import Sandbox, Situation
 from changeloop.guard.verdicts import Verdict, by_rule
 
@@ -28,7 +32,7 @@ def on_reading(situation: Situation, kind: str, path: str) -> Verdict | None:
             return None
         path = situation.home + path[start:]
     for real in dict.fromkeys([os.path.normpath(path), *resolved(path, follow_last=True)]):
-        if _holds_credentials(situation, kind, real):
+        if _has_credentials(situation, kind, real):
             return by_rule("credentials", real)
     return None
 
@@ -42,7 +46,7 @@ def on_changing(situation: Situation, kind: str, path: str) -> Verdict | None:
     return next(filter(None, verdicts), None)
 
 
-def _holds_credentials(situation: Situation, kind: str, path: str) -> bool:
+def _has_credentials(situation: Situation, kind: str, path: str) -> bool:
     name = os.path.basename(path)
     if any(within(path, folder) for folder in situation.state[1:]):
         return True
@@ -50,11 +54,9 @@ def _holds_credentials(situation: Situation, kind: str, path: str) -> bool:
     is_the_agents = zone in ("sandbox", "checkout", "temporary") and root != situation.home
     if is_the_agents and not name.startswith(".env"):
         return False
-    from changeloop.guard.credentials import is_credential, is_env_file
-
     if is_the_agents:
-        return kind != MENTION and zone != "temporary" and is_env_file(name)
-    return is_credential(path, situation.home, below=kind == SEARCH)
+        return kind != MENTION and zone != "temporary" and credentials.is_env_file(name)
+    return credentials.is_credential(path, situation.home, below=kind == SEARCH)
 
 
 def _on_unknown(situation: Situation, kind: str, path: str) -> Verdict | None:
@@ -78,11 +80,11 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
     worktrees = [root] if zone in ("sandbox", "checkout") else []
     if verdict := _on_own_files(situation, path, [*worktrees, situation.home], whole=whole):
         return verdict
-    if zone == "checkout" and situation.rules["require_change"]:
+    if zone == "checkout" and situation.guard.require_change:
         return by_rule("needs-change", path)
     if worktrees:
         return _by_project_rules(situation, path, root, whole=whole)
-    if whole and (path == root or any(holds(path, place) for place in (situation.home, situation.sandboxes))):
+    if whole and (path == root or any(encloses(path, place) for place in (situation.home, situation.sandboxes))):
         return _outside(situation, path)
     if whole and zone == "temporary" and path in (f"{root}/*", f"{root}/{SOME_NAME}"):
         return by_rule("shared-temporary", path)
@@ -90,23 +92,22 @@ def _on_known(situation: Situation, kind: str, path: str) -> Verdict | None:
 
 
 def _on_own_files(situation: Situation, path: str, worktrees: list[str], *, whole: bool) -> Verdict | None:
-    if any(
-        reaches(path, place, from_above=whole) for place in (*situation.state, *(f"{root}/.git" for root in worktrees))
-    ):
+    own_folders = (*situation.state, *(f"{root}/.git" for root in worktrees))
+    if any(reaches(path, folder, from_above=whole) for folder in own_folders):
         return by_rule("state", path)
     if reaches(path, situation.receipts, from_above=whole):
         return by_rule("receipts", path)
     for place in (f"{root}/{file}" for root in worktrees for file in HOOK_FILES):
-        if reaches(path, place, from_above=False) or (whole and holds(path, place) and os.path.lexists(place)):
+        if reaches(path, place, from_above=False) or (whole and encloses(path, place) and os.path.lexists(place)):
             return by_rule("hooks", path)
     return None
 
 
 def _by_project_rules(situation: Situation, path: str, root: str, *, whole: bool) -> Verdict | None:
     relative = os.path.relpath(path, root)
-    if situation.rules["protect"] and _is_protected(situation.rules["protect"], root, relative, whole=whole):
+    if situation.guard.protect and _is_protected(situation.guard.protect, root, relative, whole=whole):
         return by_rule("protected", relative)
-    sandbox = _sandbox_at(situation, path) if situation.rules["approve_first"] else None
+    sandbox = _sandbox_at(situation, path) if situation.guard.approve_first else None
     # A bare name of no known kind is what git and the build tools write.
     is_code = relative != SOME_NAME and not within(relative, "openspec")
     if sandbox and is_code and not situation.is_approved(sandbox.change):
@@ -114,17 +115,11 @@ def _by_project_rules(situation: Situation, path: str, root: str, *, whole: bool
     return None
 
 
-def _is_protected(patterns: list[str], root: str, relative: str, *, whole: bool) -> bool:
-    from glob import iglob
-    from itertools import islice
-
-    from changeloop.contract.patterns import select
-
-    searches = [relative, f"{relative}/**"] if whole else [relative]
-    present = (
-        match for search in searches for match in iglob(search, root_dir=root, recursive=True, include_hidden=True)
-    )
-    return bool(select(patterns, [relative, *islice(present, 5000)]))
+def _is_protected(protect: list[str], root: str, relative: str, *, whole: bool) -> bool:
+    found = [relative]
+    for search in [relative, f"{relative}/**"] if whole else [relative]:
+        found += islice(glob.iglob(search, root_dir=root, recursive=True, include_hidden=True), 5000)
+    return bool(patterns.select(protect, found))
 
 
 def _outside(situation: Situation, path: str) -> Verdict:
@@ -147,10 +142,9 @@ def _zone(situation: Situation, path: str) -> tuple[str, str]:
     zones = [
         ("sandbox", sandbox.path if sandbox else ""),
         ("checkout", situation.checkout),
-        *(("writable", folder) for folder in (*situation.rules["writable"], *situation.host_folders)),
+        *(("writable", folder) for folder in (*situation.guard.writable, *situation.host_folders)),
         *(("outside", folder) for folder in (situation.sandboxes, situation.home, "/")),
         *(("temporary", folder) for folder in situation.temporary),
     ]
-    return max(
-        (zone for zone in zones if within(path, zone[1])), key=lambda zone: len(zone[1]), default=("outside", "/")
-    )
+    around = [zone for zone in zones if within(path, zone[1])]
+    return max(around, key=lambda zone: len(zone[1]), default=("outside", "/"))

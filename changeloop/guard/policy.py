@@ -3,25 +3,11 @@
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from changeloop.guard import places
-from changeloop.guard.effects import (
-    COMMAND,
-    DELETE,
-    MENTION,
-    MOUNT,
-    MOVE_REF,
-    READ,
-    RUN,
-    SEARCH,
-    WRITE,
-    Effect,
-    PastLimit,
-    shown,
-)
+from changeloop.guard import places, scope, shell
+from changeloop.guard.effects import COMMAND, DELETE, MOUNT, MOVE_REF, READING, RUN, WRITE, Effect, PastLimit, shown
+from changeloop.guard.programs import dispatch
 from changeloop.guard.situation import Situation
 from changeloop.guard.verdicts import ASK, DENY, Verdict, by_rule, gravest
-
-_READING = (READ, SEARCH, MENTION)
 
 
 def judge_command(command: str, situation: Situation) -> Verdict:
@@ -29,17 +15,14 @@ def judge_command(command: str, situation: Situation) -> Verdict:
 
 
 def effects_of(command: str, situation: Situation) -> list[Effect]:
-    from changeloop.guard.scope import Scope
-    from changeloop.guard.shell import Shell
-
-    scope = Scope.starting_in(situation.folder, situation.home, situation.temporary[0])
+    start = scope.Scope.starting_in(situation.folder, situation.home, situation.temporary[0])
     try:
-        Shell(scope).run_script(command)
+        shell.Shell(dispatch.run, start).run_script(command)
     except PastLimit as limit:
         return [Effect("too-large", str(limit))]
     except (RecursionError, MemoryError):
         return [Effect("too-large", "it is nested too deeply")]
-    return list(scope.trace.effects)
+    return list(start.trace.effects)
 
 
 def judge(effects: Iterable[Effect], situation: Situation) -> Verdict:
@@ -48,7 +31,7 @@ def judge(effects: Iterable[Effect], situation: Situation) -> Verdict:
 
 def _verdicts(effect: Effect, situation: Situation) -> Iterator[Verdict | None]:
     kind, subject = effect
-    if kind in _READING:
+    if kind in READING:
         yield places.on_reading(situation, kind, subject)
     elif kind == COMMAND:
         yield from _by_project_rules(subject, situation)
@@ -56,7 +39,7 @@ def _verdicts(effect: Effect, situation: Situation) -> Iterator[Verdict | None]:
         yield _on_acting(effect, situation)
         if situation.frozen is not None:
             yield by_rule("frozen", situation.frozen.rstrip("."))
-        if situation.rules["mode"] == "supervised":
+        if situation.guard.mode == "supervised":
             yield by_rule("supervised", subject if kind not in (WRITE, DELETE) else f"{kind} {subject}")
 
 
@@ -71,15 +54,14 @@ def _on_acting(effect: Effect, situation: Situation) -> Verdict | None:
             return by_rule("state", subject)
         return by_rule("target", subject) if subject == situation.target and situation.has_open_changes else None
     if kind == "land" and situation.lands_by_policy:
-        return by_rule(kind, subject)._replace(verdict=ASK, reason="`cl land` moves the target.", way="")
+        return by_rule(kind, subject)._replace(verdict=ASK, reason="`cl land` moves the target.", fix="")
     return None if kind == RUN else by_rule(kind, subject)
 
 
 def _by_project_rules(command: str, situation: Situation) -> Iterator[Verdict]:
-    for verdict in (DENY, ASK):
-        for rule in situation.rules[verdict]:
-            pattern = " ".join(rule["command"].split()).replace("[", "[[]").replace("?", "[?]")
+    for verdict, rules in ((DENY, situation.guard.deny), (ASK, situation.guard.ask)):
+        for rule in rules:
+            pattern = " ".join(rule.command.split()).replace("[", "[[]").replace("?", "[?]")
             if fnmatchcase(f"{command} ", f"{pattern} *"):
-                yield Verdict(
-                    verdict, "project-rule", f"changeloop.yaml has a rule on `{shown(rule['command'])}`.", rule["why"]
-                )
+                reason = f"changeloop.yaml has a rule on `{shown(rule.command)}`."
+                yield Verdict(verdict, "project-rule", reason, rule.why)

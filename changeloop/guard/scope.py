@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+
+from tree_sitter import Node
 
 from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN, Effect, PastLimit, derived_from, is_unknown
 
@@ -10,7 +11,7 @@ MOST_STEPS = 40_000
 LONGEST_VALUE = 1_000_000
 
 _HARMLESS = ("$", "!", "?", "#", "RANDOM", "SECONDS", "PPID", "UID", "EUID", "BASHPID", "HOSTNAME", "USER", "LOGNAME")
-_BELOW_HOME = {"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share"}
+_XDG_FOLDERS = {"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"}
 
 
 class Trace:
@@ -30,25 +31,18 @@ class Trace:
 
 
 class Scope:
-    def __init__(self, trace: Trace, variables: dict[str, str], functions: dict[str, Any]) -> None:
+    def __init__(self, trace: Trace, variables: dict[str, str], functions: dict[str, Node]) -> None:
         self.trace = trace
         self.variables = variables
         self.functions = functions
 
     @classmethod
     def starting_in(cls, folder: str, home: str, temporary: str) -> "Scope":
-        variables = {
-            "PWD": folder,
-            "HOME": home,
-            "TMPDIR": temporary,
-            "SHELL": "sh",
-            "XDG_STATE_HOME": f"{home}/.local/state",
-        }
-        variables |= dict.fromkeys(_HARMLESS, SOME_NAME) | {
-            name: f"{home}/{path}" for name, path in _BELOW_HOME.items()
-        }
-        # The folder is kept apart from $PWD, which a script can set to anything.
-        return cls(Trace(), variables | {".": folder}, {})
+        variables = dict.fromkeys(_HARMLESS, SOME_NAME)
+        variables |= {f"XDG_{name}_HOME": f"{home}/{path}" for name, path in _XDG_FOLDERS.items()}
+        variables |= {"PWD": folder, "HOME": home, "TMPDIR": temporary, "SHELL": "sh"}
+        variables["."] = folder  # kept apart from $PWD, which a script can set to anything
+        return cls(Trace(), variables, {})
 
     @property
     def folder(self) -> str:
@@ -82,7 +76,8 @@ class Scope:
         path = word if word.startswith(("/", UNKNOWN, DOWNLOADED)) else f"{self.folder}/{word}"
         for link, target in reversed(self.trace.links.items()):
             plain = path.replace("/./", "/")
-            path = target + plain[len(link) :] if plain.startswith(f"{link}/") else path
+            if plain.startswith(f"{link}/"):
+                path = target + plain[len(link) :]
         return path
 
     def note(self, kind: str, subject: str) -> None:

@@ -8,30 +8,39 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from changeloop.guard import expansion, programs, syntax
-from changeloop.guard.effects import DOWNLOADED, READ, UNKNOWN, WRITE, PastLimit, derived_from, is_unknown
+from changeloop import bash
+from changeloop.bash import text_of
+from changeloop.guard import expansion
+from changeloop.guard.effects import DOWNLOADED, READ, UNKNOWN, WRITE, derived_from, is_unknown
 from changeloop.guard.expansion import BREAK
 from changeloop.guard.scope import LONGEST_VALUE, Scope
-from changeloop.guard.syntax import text_of
-from changeloop.guard.tidying import DEEPEST, INLINE, tidied
+from changeloop.guard.tidying import INLINE, check_depth, tidied
 
 
 class Shell:
-    def __init__(self, scope: Scope, stdin: str | None = None) -> None:
+    """`dispatch` knows the programs. It is handed in, because programs start shells in turn."""
+
+    def __init__(
+        self, dispatch: Callable[["Shell", Sequence[str]], str], scope: Scope, stdin: str | None = None
+    ) -> None:
+        self._dispatch = dispatch
         self.scope = scope
         self.stdin = stdin
         self.stdin_file: str | None = None
         self.is_naming_program = False
 
     def subshell(self, stdin: str | None = None) -> "Shell":
-        return Shell(self.scope.fork(), self.stdin if stdin is None else stdin)
+        return Shell(self._dispatch, self.scope.fork(), self.stdin if stdin is None else stdin)
+
+    def run_program(self, words: Sequence[str]) -> str:
+        return self._dispatch(self, words)
 
     def run_script(self, script: str) -> str:
         if DOWNLOADED in script:
             self.scope.note("remote-code", "a shell")
         text, words = tidied(script)
         self.scope.trace.spend(words + len(text) // 200)
-        root = syntax.parse(text)
+        root = bash.parse(text)
         if root.has_error:
             self.scope.note("unparsed", script)
         with self.deeper():
@@ -72,8 +81,7 @@ class Shell:
     @contextmanager
     def deeper(self) -> Iterator[None]:
         self.scope.trace.depth += 1
-        if self.scope.trace.depth > DEEPEST:
-            raise PastLimit(f"it is nested more than {DEEPEST} deep")
+        check_depth(self.scope.trace.depth)
         yield
         self.scope.trace.depth -= 1
 
@@ -84,17 +92,13 @@ class Shell:
             return printed + "\n" if kind == "subshell" else ""
         if kind == "variable_assignment":
             self._assign(node)
-        elif kind == "function_definition":
+            return ""
+        if kind == "function_definition":
             self.scope.functions[text_of(node.child_by_field_name("name"))] = node
-        elif kind == "for_statement":
-            return self._for(node)
-        elif kind == "while_statement":
-            return self._while(node)
-        elif kind in ("if_statement", "case_statement"):
+            return ""
+        if kind in ("if_statement", "case_statement"):
             return self._branches(node)
-        else:
-            return self.run_inner(node)
-        return ""
+        return {"for_statement": self._for, "while_statement": self._while}.get(kind, self.run_inner)(node)
 
     def _command(self, node: Node, redirects: Sequence[Node]) -> str:
         parts = node.named_children
@@ -118,7 +122,7 @@ class Shell:
     def _call(self, words: list[str]) -> str:
         definition = self.scope.functions.get(words[0]) if words else None
         if not definition:
-            return programs.run(self, words)
+            return self.run_program(words)
         outer = {name: self.scope.value(name) for name in "123456789@*"}
         self.set_arguments(words[1:])
         with self.deeper():
@@ -129,7 +133,7 @@ class Shell:
     def _redirected(self, redirects: Sequence[Node], step: Callable[["Shell"], str]) -> str:
         if not redirects:
             return step(self)
-        shell, outputs, readers = Shell(self.scope, self.stdin), [], []
+        shell, outputs, readers = Shell(self._dispatch, self.scope, self.stdin), [], []
         for redirect in redirects:
             operator = next(child.type for child in redirect.children if not child.is_named)
             destination = redirect.child_by_field_name("destination")
@@ -200,7 +204,7 @@ class Shell:
         """Once for each line that a `read` in its condition could get."""
         reads = any("read " in text_of(part) for part in node.children_by_field_name("condition"))
         lines = (self.stdin or UNKNOWN).replace("\0", "\n").splitlines() if reads else [self.stdin or UNKNOWN]
-        return "".join([Shell(self.scope, line).run_inner(node) for line in dict.fromkeys(lines)])
+        return "".join([Shell(self._dispatch, self.scope, line).run_inner(node) for line in dict.fromkeys(lines)])
 
     def _branches(self, node: Node) -> str:
         clauses = [child for child in node.named_children if child.type in ("elif_clause", "else_clause", "case_item")]
@@ -210,4 +214,6 @@ class Shell:
         always_one = any(clause.type == "else_clause" for clause in clauses)
         self.scope.merge([shell.scope for shell in shells] + ([] if always_one else [self.scope.fork()]))
         text = "".join(printed)
-        return text if text.endswith("\n") and not is_unknown(text) else text and derived_from(text)
+        if not text or (text.endswith("\n") and not is_unknown(text)):
+            return text
+        return derived_from(text)

@@ -1,17 +1,9 @@
 """What the guard is told about the place where a tool call is made. Every path is absolute, with no link in it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
-DEFAULT_RULES: Mapping[str, Any] = {
-    "mode": "normal",
-    "require_change": False,
-    "approve_first": False,
-    "protect": [],
-    "writable": [],
-    "deny": [],
-    "ask": [],
-}
+from changeloop.contract.guard_schema import Guard
 
 
 class Sandbox(NamedTuple):
@@ -30,10 +22,10 @@ class Situation(NamedTuple):
     own: Sandbox | None = None  # the one that the agent stands in
     has_open_changes: bool = False
     target: str = ""
-    rules: Mapping[str, Any] = DEFAULT_RULES  # the `guard` section of the target's changeloop.yaml
+    guard: Guard = Guard()  # that section of the target's changeloop.yaml
     lands_by_policy: bool = False
     frozen: str | None = None  # why
     host_folders: tuple[str, ...] = ()  # where the host has its agent keep plans and notes
-    # Questions, because most calls need neither and a repository may have many changes.
+    # These are functions, because most calls need neither and a repository may have many changes.
     sandbox_at: Callable[[str], Sandbox | None] = lambda path: None
     is_approved: Callable[[str], bool] = lambda change: False

@@ -1,4 +1,4 @@
-"""Rewriting a script into the part of bash that tree-sitter-bash reads right, and holding it to the limits.
+"""Rewriting a script into the part of bash that tree-sitter-bash reads right, and enforcing the limits.
 
 The grammar fails on two here-documents in a line, misses substitutions in their bodies and in nested backticks,
 splits a word at a continued line, and can run the line after a pipeline into it. It also needs quadratic time for
@@ -16,27 +16,10 @@ DEEPEST = 24
 INLINE = "\ufdd3"  # after `<`: what follows is the input itself, not the name of a file
 APOSTROPHE = "\ufdd4"  # a `'` inside single quotes
 
-_CODE = re.compile(r"""[^\s\\'"`$<>|&;()]+|[ \t]+|\\.|<<[<-]?|<>|\|\||\$[('{]?|.""", re.DOTALL)
-_QUOTED = r"""(?s)[^\\'"`$}]+|\\.|\$[({]?|."""  # compiled only for a command that needs it
-_BEFORE_A_COMMAND = {
-    "",
-    "\n",
-    ";",
-    "&",
-    "|",
-    "||",
-    "(",
-    ")",
-    "{",
-    "!",
-    "if",
-    "then",
-    "elif",
-    "else",
-    "do",
-    "while",
-    "until",
-}
+_CODE = r"""(?s)[^\s\\'"`$<>|&;()]+|[ \t]+|\\.|<<[<-]?|<>|\|\||\$[('{]?|."""
+_QUOTED = r"""(?s)[^\\'"`$}]+|\\.|\$[({]?|."""
+_OPENERS = "; & | || ( ) { ! if then elif else do while until"
+_BEFORE_A_COMMAND = {"", "\n", *_OPENERS.split()}
 
 
 def tidied(script: str) -> tuple[str, int]:
@@ -45,6 +28,11 @@ def tidied(script: str) -> tuple[str, int]:
         raise PastLimit(f"it is longer than {MOST_CHARACTERS:,} characters")
     reader = _Reader(script.replace("\0", ""), 0, [0])
     return reader.code(), reader.words[0]
+
+
+def check_depth(depth: int) -> None:
+    if depth > DEEPEST:
+        raise PastLimit(f"it is nested more than {DEEPEST} deep")
 
 
 class _Level:
@@ -65,7 +53,8 @@ class _Level:
             if self.out[-1] in ("(", "$(") and self.arithmetic_at is None:
                 self.arithmetic_at = self.parentheses
         elif token == ")":
-            self.arithmetic_at = None if self.arithmetic_at == self.parentheses else self.arithmetic_at
+            if self.arithmetic_at == self.parentheses:
+                self.arithmetic_at = None
             self.parentheses = max(0, self.parentheses - 1)
         elif token in ("case", "esac") and self.last in _BEFORE_A_COMMAND:
             self.cases += 1 if token == "case" else -1
@@ -98,16 +87,15 @@ class _Reader:
                 rewritten = self._redirection(token, level) if token[0] == "<" else self._piece(token)
                 level.follow(token)
                 level.out.append(rewritten + self._case_pattern(level))
-                if level.parentheses > DEEPEST:
-                    raise PastLimit(f"it is nested more than {DEEPEST} deep")
+                check_depth(level.parentheses)
         self.depth -= 1
         return "".join(level.out)
 
     def quoted(self, closer: str) -> str:
         """Up to a closing `"` or `}`, or with no closer all of a here-document."""
         self._descend()
-        out, pattern = [], re.compile(_QUOTED)
-        while token := self._take(pattern):
+        out = []
+        while token := self._take(_QUOTED):
             if token == closer:
                 out.append(token)
                 break
@@ -125,7 +113,7 @@ class _Reader:
         if token == "'":
             return token + self._until("'")
         if token == "$'":
-            return token + self._take(re.compile(r"(?:[^\\']|\\.)*+'?", re.DOTALL))
+            return token + self._take(r"(?s)(?:[^\\']|\\.)*+'?")
         if token == '"':
             return token + self.quoted('"')
         if token == "${":
@@ -133,7 +121,7 @@ class _Reader:
         if token == "$(":
             return self.code(token)
         if token == "`":
-            inner = re.sub(r"\\([`$\\])", r"\1", self._take(re.compile(r"(?:[^\\`]|\\.)*+", re.DOTALL)))
+            inner = re.sub(r"\\([`$\\])", r"\1", self._take(r"(?s)(?:[^\\`]|\\.)*+"))
             closed = ")" if self._until("`") else ""
             return f"$( {_Reader(inner, self.depth, self.words).code() or ':'} {closed}"
         if token == "$" and not re.match(r"""[\w@*#?$!"-]""", self.text[self.at : self.at + 1]):
@@ -146,7 +134,7 @@ class _Reader:
         if level.cases <= 0 or not (level.last == "in" or self.text.endswith(";;", 0, self.at)):
             return ""
         pattern = r"""\s*+(?!esac\b)\(?(?:[^()'"`$\\\n;#]|\\.|'[^']*+'|"[^"$`]*+")++\)"""
-        if not self._take(re.compile(pattern)):
+        if not self._take(pattern):
             return ""
         level.last = ")"
         return " any) "
@@ -156,9 +144,9 @@ class _Reader:
             return token
         if token == "<>":
             return ">>"
-        self._take(re.compile(r"[ \t]*"))
+        self._take(r"[ \t]*")
         if token != "<<<":
-            delimiter = self._take(re.compile(r"""(?:[^\s\\'"<>|&;()]|\\.|'[^']*'|"[^"]*")*+"""))
+            delimiter = self._take(r"""(?:[^\s\\'"<>|&;()]|\\.|'[^']*'|"[^"]*")*+""")
             level.documents.append((len(level.out), delimiter, token == "<<-"))
         return f"< {INLINE}"
 
@@ -187,10 +175,11 @@ class _Reader:
             return "'" + body.replace("'", APOSTROPHE) + "'"
         return '"' + _Reader(body, self.depth, self.words).quoted("") + '"'
 
-    def _take(self, pattern: re.Pattern[str]) -> str:
-        found = pattern.match(self.text, self.at)
-        self.at = found.end() if found else self.at
-        return found[0] if found else ""
+    def _take(self, pattern: str) -> str:
+        found = re.compile(pattern).match(self.text, self.at)
+        token = found[0] if found else ""
+        self.at += len(token)
+        return token
 
     def _until(self, end: str, *, keep: bool = False) -> str:
         """The text up to and with `end`, which `keep` leaves to be read again."""
@@ -200,8 +189,7 @@ class _Reader:
 
     def _descend(self) -> None:
         self.depth += 1
-        if self.depth > DEEPEST:
-            raise PastLimit(f"it is nested more than {DEEPEST} deep")
+        check_depth(self.depth)
 
     def _count(self) -> None:
         self.words[0] += 1

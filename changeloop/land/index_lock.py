@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from changeloop.errors import Refusal
 from changeloop.git.discovery import git_folder
@@ -23,6 +24,13 @@ class IndexLock:
         self.checkout = checkout
         self._folder = git_folder(checkout) or checkout / ".git"
         self.path = self._folder / "index.lock"
+
+    def __enter__(self) -> Self:
+        self.take()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def take(self) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS

@@ -1,7 +1,7 @@
 """Moving a branch and its checkout together, under a journal.
 
 The order is: journal, index lock, files and index, ref. The ref is the commit point. A failure before it rolls back,
-and after a kill `resume` goes forward and `abort` goes back. The caller does the sequel, and closes the journal last.
+and after a kill `resume` goes forward and `abort` goes back. The caller follows up, and closes the journal last.
 """
 
 import os
@@ -10,15 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from changeloop.errors import Refusal, listing
-from changeloop.git import operations, refs, trees
+from changeloop.git import filters, operations, ref_locks, refs, trees
 from changeloop.git.discovery import git_folder
 from changeloop.git.process import Git, GitError
 from changeloop.land import working_files
+from changeloop.land.follow_up import FollowUp, follow_up_of
 from changeloop.land.index_lock import IndexLock
 from changeloop.sandbox import checkout as checkouts
+from changeloop.sandbox import links
+from changeloop.store.codec import to_json
 from changeloop.store.journal import Journal, Plan, Step
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 from changeloop.store.trash import Trash
 
 
@@ -35,18 +37,26 @@ def checkout_of(project: Project, ref: str) -> Path | None:
         if operation := operations.on_branch(folder, ref) or (worktree.branch == ref and operations.on_head(folder)):
             message = f"A git {operation} of {_short(ref)} is under way in {worktree.path}."
             raise Refusal("target-busy", message, "Finish or abort it there, then run this again.")
-        holders += [worktree.path] if worktree.branch == ref else []
+        if worktree.branch == ref:
+            holders.append(worktree.path)
+    for registration, path in checkouts.unreachable(project).items():
+        if links.branch_of(registration) == ref:
+            message = f"{_short(ref)} is checked out in {path}, which git cannot reach."
+            fix = "Run `git worktree repair NEW_PLACE` if it has moved, or `git worktree prune` if it is gone."
+            raise Refusal("target-busy", message, fix)
     if len(holders) > 1:
         message = f"{_short(ref)} is checked out in several places: {listing(map(str, holders))}."
         raise Refusal("target-busy", message, "Switch all but one of them to another branch.")
     return holders[0] if holders else None
 
 
-def plan_for(project: Project, ref: str, old: str, new: str, changes: Sequence[str], sequel: Json) -> Plan:
+def plan_for(
+    project: Project, ref: str, old: str, new: str, changes: Sequence[str], follow_up: FollowUp | None = None
+) -> Plan:
     checkout = checkout_of(project, ref)
     place = os.path.relpath(checkout, project.common) if checkout else None
     paths = list(trees.differences(project.git, old, new))
-    return Plan(ref, old, new, place, paths, list(changes), sequel)
+    return Plan(ref, old, new, place, paths, list(changes), to_json(follow_up or FollowUp()))
 
 
 def checkout_in(project: Project, plan: Plan) -> Path | None:
@@ -59,6 +69,12 @@ def refuse_overlap(checkout: Path, old: str, new: str, given_up: Collection[str]
     if blocked := [path for path in working_files.in_the_way(checkout, diff) if path not in given_up]:
         message = f"This would overwrite your own work in {checkout}: {listing(blocked, 20)}. Nothing has moved."
         raise Refusal("overlap", message, "Commit, move or discard those files, then run this again.")
+
+
+def rewrite(project: Project, checkout: Path, paths: Sequence[str], wanted: str, known: str) -> None:
+    """Bring some files to a tree, and move no ref. A file that neither tree contains goes to the trash first."""
+    with IndexLock(checkout):
+        _write_files(project, checkout, paths, wanted, [known])
 
 
 def publish(project: Project, journal: Journal, plan: Plan) -> None:
@@ -93,7 +109,7 @@ def _advance(project: Project, journal: Journal, plan: Plan, step: Step) -> None
             IndexLock(checkout).take()
             if step == "planned":
                 _refuse_if_moved(checkout, plan)
-                refuse_overlap(checkout, plan.old, plan.new, plan.sequel.get("given_up", ()))
+                refuse_overlap(checkout, plan.old, plan.new, follow_up_of(plan).given_up)
             journal.begin("files", plan)
             step = "files"
             _converge(project, checkout, plan, plan.new)
@@ -122,7 +138,7 @@ def _refuse_if_moved(checkout: Path, plan: Plan) -> None:
 
 def _is_past_commit_point(project: Project, journal: Journal, plan: Plan, step: Step) -> bool:
     if step == "ref":
-        _clear_ref_locks(project, plan)
+        _clear_ref_locks(project, journal, plan)
     if step != "done" and not _has_moved(project, plan):
         return False
     _note_done(project, journal, plan)
@@ -140,12 +156,12 @@ def _has_moved(project: Project, plan: Plan) -> bool:
     return refs.contains(project.git, plan.ref, plan.new)
 
 
-def _clear_ref_locks(project: Project, plan: Plan) -> None:
-    """A kill inside update-ref leaves them, empty or holding our commit."""
-    for name in (f"{plan.ref}.lock", "HEAD.lock"):
-        with suppress(FileNotFoundError):
-            if (project.common / name).read_bytes().strip() in (b"", plan.new.encode()):
-                (project.common / name).unlink()
+def _clear_ref_locks(project: Project, journal: Journal, plan: Plan) -> None:
+    """Remove the lock files that a kill inside update-ref leaves."""
+    update = ref_locks.Update([plan.ref], plan.new, journal.step_begun)
+    if not ref_locks.clear(project.common, project.git.directory, update):
+        message = f"A git that is still running in this repository may hold the lock on {_short(plan.ref)}."
+        raise Refusal("target-busy", message, "Let it end, then run this again.")
 
 
 def _roll_back_after(failure: BaseException, project: Project, journal: Journal, plan: Plan, step: Step) -> None:
@@ -153,7 +169,8 @@ def _roll_back_after(failure: BaseException, project: Project, journal: Journal,
         _roll_back(project, journal, plan, step)
     except (Refusal, OSError) as second:
         message = f"{failure}\nPutting things back failed too, so the journal stays open: {second}"
-        raise Refusal("journal-open", message, "Mend the cause. `cl status` then shows how to finish.") from failure
+        fix = "Fix the cause. `{command}` then shows how to finish."
+        raise Refusal("journal-open", message, fix, command="cl status") from failure
 
 
 def _roll_back(project: Project, journal: Journal, plan: Plan, step: Step) -> None:
@@ -169,13 +186,19 @@ def _roll_back(project: Project, journal: Journal, plan: Plan, step: Step) -> No
 
 
 def _converge(project: Project, checkout: Path, plan: Plan, wanted: str) -> None:
+    if plan.paths:
+        _write_files(project, checkout, plan.paths, wanted, [plan.old, plan.new])
+
+
+def _write_files(project: Project, checkout: Path, paths: Sequence[str], wanted: str, known: Sequence[str]) -> None:
     trash = Trash(project, "checkout")
     try:
-        if plan.paths:
-            working_files.converge(IndexLock(checkout), plan.paths, wanted, [plan.old, plan.new], trash)
+        for path in filters.stripped(checkout, paths):
+            trash.copy(checkout / path, path)
+        working_files.converge(IndexLock(checkout), paths, wanted, known, trash)
     finally:
         if trash.used:
-            project.tell(f"Files that no commit holds were moved to {trash.folder}.")
+            project.progress.tell(f"Files that no commit contains as they were on disk are kept in {trash.folder}.")
 
 
 def _short(ref: str) -> str:

@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 from changeloop.contract import kinds
+from changeloop.contract.spec_files import SpecFiles
 from changeloop.git import trees
 from changeloop.git.process import Git
 
@@ -19,11 +20,11 @@ _LARGEST_PATCH = 64 << 20
 def likely_snapshot(git: Git, change_id: str, *, base: str, onto: str, tree: str, archive: str) -> str:
     folder = kinds.contract_folder(change_id)
     landed = {path: sides.new for path, sides in trees.differences(git, onto, tree).items()}
-    contract = {
-        folder + path.removeprefix(archive): entry for path, entry in landed.items() if path.startswith(f"{archive}/")
-    }
+    archived = [path for path in landed if path.startswith(f"{archive}/")]
+    contract = {folder + path.removeprefix(archive): landed[path] for path in archived}
     contract.pop(f"{folder}/proof.json", None)
-    merged_specs = {kinds.SPECS + path.removeprefix(f"{folder}/specs") for path in contract}
+    deltas = [path.removeprefix(f"{folder}/specs/") for path in contract if path.startswith(f"{folder}/specs/")]
+    merged_specs = SpecFiles(git, onto).edits(dict.fromkeys(deltas)) if deltas else {}
     outside = (path for path in landed if not path.startswith(f"{archive}/") and not path.endswith("/proof.json"))
     work = {path: landed[path] for path in outside if path not in merged_specs}
     return trees.edited(git, base, work | contract)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from changeloop.git import index, trees
@@ -24,19 +24,15 @@ def in_the_way(checkout: Path, diff: Mapping[str, trees.Difference]) -> list[str
     found.update(folders.intersection(staged).difference(diff))
     staged_folders = {path.rpartition("/")[0] for path in staged}
     displaced = {folder for folder in staged_folders if not added.isdisjoint(trees.parents_of(f"{folder}/"))}
-    found.update(
-        path for path in (staged if displaced else ()) if path not in diff and path.rpartition("/")[0] in displaced
-    )
-    checked = {
-        path: entry for path, entry in old.items() if not _is_link(entry) and not _is_left_out(checkout, path, staged)
-    }
+    if displaced:
+        found.update(path for path in staged if path not in diff and path.rpartition("/")[0] in displaced)
+    checked = {path: old[path] for path in old if not _is_link(old[path]) and not _is_left_out(checkout, path, staged)}
     found.update(checked.keys() - _holding(git, checked))
     going = {path.casefold() for path in old} if added and git.setting("core.ignoreCase", "bool") == "true" else set()
     for path in added:
         if not _is_link(diff[path].new) or not trees.is_plain_folder(checkout / path):
-            found.update(
-                there for there in _occupants(checkout, path) if there not in old and there.casefold() not in going
-            )
+            occupants = _occupants(checkout, path)
+            found.update(there for there in occupants if there not in old and there.casefold() not in going)
     for path, (before, after) in diff.items():
         if _is_link(before) and after and not _is_link(after):
             found.update(_occupants(checkout, path))
@@ -70,17 +66,11 @@ def converge(lock: IndexLock, paths: Sequence[str], wanted: str, known: Sequence
         trees.stage(git, {path: target.get(path) for path in paths}, len(wanted))
         if left_out:
             git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(left_out))
-        git.run(
-            "checkout-index",
-            "--force",
-            "--index",
-            "-z",
-            "--stdin",
-            stdin=nul_joined(sorted(target.keys() - set(left_out))),
-        )
+        written = nul_joined(sorted(target.keys() - set(left_out)))
+        git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
 
 
-def _clear(checkout: Path, paths: Sequence[str], unknown: Collection[str], trash: Trash) -> None:
+def _clear(checkout: Path, paths: Sequence[str], unknown: set[str], trash: Trash) -> None:
     for path in paths:
         if path in unknown:
             trash.take(checkout / path, path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from changeloop.errors import Problem
@@ -74,12 +75,9 @@ def scenario_name(line: Line) -> str | None:
 
 def split(lines: Sequence[Line], name_of: Callable[[Line], str | None]) -> tuple[str, list[Block]]:
     """The text above the first line that has a name, and one block from each such line to the next."""
-    starts = [(index, name) for index, line in enumerate(lines) if (name := name_of(line)) is not None]
-    bounds = [*(index for index, _ in starts), len(lines)]
-    blocks = [
-        Block(name, lines[start].number, joined(lines[start:end]))
-        for (start, name), end in zip(starts, bounds[1:], strict=True)
-    ]
+    names = {index: name for index, line in enumerate(lines) if (name := name_of(line)) is not None}
+    bounds = [*names, len(lines)]
+    blocks = [Block(names[start], lines[start].number, joined(lines[start:end])) for start, end in pairwise(bounds)]
     return joined(lines[: bounds[0]]), blocks
 
 
@@ -105,18 +103,12 @@ def statement(requirement: Block) -> str:
 
 
 def missing_statements(file: str, requirements: Sequence[Block]) -> list[Problem]:
-    fix = 'Write what must hold on the line below the heading: "The system SHALL ...".'
-    return [
-        Problem(file, block.line, f'requirement "{block.name}" has no text', fix)
-        for block in requirements
-        if not statement(block)
-    ]
+    fix = 'Write what must be true on the line below the heading: "The system SHALL ...".'
+    empty = [block for block in requirements if not statement(block)]
+    return [Problem(file, block.line, f'requirement "{block.name}" has no text', fix) for block in empty]
 
 
 def weak_statements(file: str, requirements: Sequence[Block]) -> list[Problem]:
     fix = "Use SHALL or MUST, in capitals, in the text below the heading."
-    return [
-        Problem(file, block.line, f'requirement "{block.name}" says neither SHALL nor MUST', fix)
-        for block in requirements
-        if (text := statement(block)) and not NORMATIVE.search(text)
-    ]
+    weak = [block for block in requirements if (text := statement(block)) and not NORMATIVE.search(text)]
+    return [Problem(file, block.line, f'requirement "{block.name}" says neither SHALL nor MUST', fix) for block in weak]

@@ -7,7 +7,7 @@ from changeloop.errors import Problem
 from changeloop.openspec.apply import apply_delta
 from changeloop.openspec.blocks import Block, alike, parts
 from changeloop.openspec.delta import Delta, Rename
-from changeloop.openspec.lineage import ScenarioEdit, declared_lineage, edits_for, guess_lineage
+from changeloop.openspec.lineage import Edits, declared_lineage, edits_for, guess_lineage
 from changeloop.openspec.text import marked
 from changeloop.openspec.threeway import blend_requirement
 
@@ -16,35 +16,28 @@ CONFLICT_FIX = "Run `cl change sync`, then settle the part between the conflict 
 
 class Carried(NamedTuple):
     delta: Delta
-    rewrites: dict[int, str]  # from the line of an operation to its new text, which may hold conflict markers
+    rewrites: dict[int, str]  # from the line of an operation to its new text, which may contain conflict markers
     conflicts: list[Problem]
 
 
-class Versions(NamedTuple):
-    """The requirement that an operation concerns, in the base and in the target."""
-
-    base: Block | None
-    target: Block | None
+Versions = tuple[Block | None, Block | None]  # the requirement that an operation concerns, in the base and the target
 
 
-def carry(delta: Delta, base: Sequence[Block], target: Sequence[Block], edits: Sequence[ScenarioEdit]) -> Carried:
+def carry(delta: Delta, base: Sequence[Block], target: Sequence[Block], edits: Edits) -> Carried:
     on_base = apply_delta(delta, base)
     lineage = guess_lineage(base, target)
-    versions = {
-        line: Versions(base[index], target[lineage[index]] if index in lineage else None)
-        for line, index in on_base.subjects.items()
-        if index < len(base)
-    }
+    versions: dict[int, Versions] = {}
+    for line, index in on_base.subjects.items():
+        if index < len(base):
+            versions[line] = base[index], target[lineage[index]] if index in lineage else None
     carrier = _Carrier(delta, versions, {block.name: block for block in target})
     for rename in delta.renamed:
         carrier.rename(rename)
     for block in delta.removed:
         carrier.remove(block)
-    restated = delta._replace(
-        modified=[carrier.modify(block, edits) for block in delta.modified],
-        added=[carrier.add(block) for block in delta.added],
-    )
-    # What applies to the base and not to the target wants a name that the target has taken.
+    modified = [carrier.modify(block, edits) for block in delta.modified]
+    restated = delta._replace(modified=modified, added=[carrier.add(block) for block in delta.added])
+    # An operation that applies to the base and fails on the target needs a name that the target has taken.
     reported = {problem.line for problem in (*on_base.errors, *carrier.conflicts)}
     operations = {operation.line: operation for operation in restated.operations}
     for problem in apply_delta(restated, target).errors:
@@ -55,7 +48,9 @@ def carry(delta: Delta, base: Sequence[Block], target: Sequence[Block], edits: S
 
 def _fate(base: Block, target: Block | None) -> str:
     """What the target did to a requirement."""
-    return "removed it" if not target else "changed it" if target.name == base.name else f'renamed it "{target.name}"'
+    if not target:
+        return "removed it"
+    return "changed it" if target.name == base.name else f'renamed it "{target.name}"'
 
 
 class _Carrier:
@@ -80,7 +75,7 @@ class _Carrier:
         elif not target and block.name in self.target:
             self.clash(block, f'this change removes "{block.name}", and the target has a new requirement of that name')
 
-    def modify(self, block: Block, edits: Sequence[ScenarioEdit]) -> Block:
+    def modify(self, block: Block, edits: Edits) -> Block:
         base, target = self._versions(block)
         if not base or alike(base, target):
             return block
@@ -111,7 +106,7 @@ class _Carrier:
         self.conflicts.append(Problem(self.file, operation.line, message, CONFLICT_FIX))
 
     def _versions(self, operation: Block | Rename) -> Versions:
-        return self.versions.get(operation.line, Versions(None, None))
+        return self.versions.get(operation.line, (None, None))
 
     def _rewrite(self, block: Block, restated: Block) -> Block:
         if restated.text != block.text:

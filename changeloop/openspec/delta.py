@@ -97,7 +97,7 @@ def _renames(lines: Sequence[Line]) -> Iterator[Rename]:
 
 
 def stated_purpose(lines: Sequence[Line]) -> Block | None:
-    """The `## Purpose` section, unless it holds only comments and fences."""
+    """The `## Purpose` section, unless it contains only comments and fences."""
     visible = scan(COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), joined(lines)))
     start, end = section_bounds(visible, "purpose")
     if not joined(line for line in visible[start + 1 : end] if not line.fenced):

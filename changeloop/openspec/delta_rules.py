@@ -1,4 +1,4 @@
-"""What a delta must hold, whatever the spec that it applies to."""
+"""What a delta must contain, whatever the spec that it applies to."""
 
 import re
 from collections.abc import Iterator
@@ -90,12 +90,9 @@ def _unpaired(delta: Delta) -> Iterator[Problem]:
 
 def _repeated(delta: Delta) -> Iterator[Problem]:
     """A name may appear once under ADDED, MODIFIED and REMOVED together, and once on each side of a rename."""
+    operations = {"ADDED": delta.added, "MODIFIED": delta.modified, "REMOVED": delta.removed}
     groups = [
-        [
-            (block.line, block.name, word)
-            for word, blocks in (("ADDED", delta.added), ("MODIFIED", delta.modified), ("REMOVED", delta.removed))
-            for block in blocks
-        ],
+        [(block.line, block.name, word) for word, blocks in operations.items() for block in blocks],
         [(rename.line, rename.old, "a FROM") for rename in delta.renamed],
         [(rename.line, rename.new, "a TO") for rename in delta.renamed],
     ]

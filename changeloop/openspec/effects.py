@@ -8,7 +8,7 @@ from changeloop.errors import Problem
 from changeloop.openspec.apply import Applied
 from changeloop.openspec.blocks import Block, Scenario, parts, scenarios_of
 from changeloop.openspec.delta import Delta
-from changeloop.openspec.lineage import ScenarioEdit, declared_lineage, edits_for
+from changeloop.openspec.lineage import Edits, ScenarioEdit, declared_lineage, edits_for
 from changeloop.openspec.spec import spec_file
 from changeloop.openspec.text import SIZE_LIMIT, decode
 
@@ -21,7 +21,7 @@ class Effects(NamedTuple):
     errors: list[Problem]
 
 
-def effects_of(delta: Delta, base: Sequence[Block], applied: Applied, edits: Sequence[ScenarioEdit]) -> Effects:
+def effects_of(delta: Delta, base: Sequence[Block], applied: Applied, edits: Edits) -> Effects:
     effects = Effects([], [], [], set(), [])
     modified = {applied.subjects.get(block.line) for block in delta.modified}
     for index, after in enumerate(applied.results):
@@ -38,7 +38,7 @@ def effects_of(delta: Delta, base: Sequence[Block], applied: Applied, edits: Seq
     return effects
 
 
-def _compare(effects: Effects, delta: Delta, before: Block, after: Block, edits: Sequence[ScenarioEdit]) -> None:
+def _compare(effects: Effects, delta: Delta, before: Block, after: Block, edits: Edits) -> None:
     old, new = parts(before)[1], parts(after)[1]
     old_places = scenarios_of(delta.capability, spec_file(delta.path), before)
     new_places = scenarios_of(delta.capability, delta.file, after)
@@ -59,14 +59,12 @@ def _compare(effects: Effects, delta: Delta, before: Block, after: Block, edits:
 
 def _undeclared_loss(file: str, requirement: Block, scenario: str, heir: str) -> Problem:
     old, new = (json.dumps(name, ensure_ascii=False) for name in (scenario, heir))
-    fix = (
-        f"Copy the scenario back in, or declare it in claims.yaml: `scenarios: [{{rename: {old}, to: {new}}}]` "
-        f"or `scenarios: [{{drop: {old}, why: REASON}}]`. An entry may name its `requirement:`."
-    )
+    entries = f"`scenarios: [{{rename: {old}, to: {new}}}]` or `scenarios: [{{drop: {old}, why: REASON}}]`"
+    fix = f"Copy the scenario back in, or declare it in claims.yaml: {entries}. An entry may name its `requirement:`."
     return Problem(file, requirement.line, f'MODIFIED "{requirement.name}" drops the scenario "{scenario}"', fix)
 
 
-def idle_edits(file: str, claims: bytes, edits: Sequence[ScenarioEdit]) -> Iterator[Problem]:
+def idle_edits(file: str, claims: bytes, edits: Edits) -> Iterator[Problem]:
     lines = decode(claims[:SIZE_LIMIT]).split("\n") if edits else []
     for edit in edits:
         key = "drop" if edit.to is None else "rename"

@@ -9,6 +9,8 @@ from changeloop.openspec.delta_rules import delta_errors, delta_warnings
 from changeloop.openspec.metadata import METADATA, Metadata, read_metadata
 from changeloop.openspec.text import too_large, unreadable
 
+Files = Mapping[str, bytes]  # of a change or of the main specs, by their paths within that folder
+
 
 class Folder(NamedTuple):
     deltas: list[Delta]
@@ -31,7 +33,7 @@ def touched_specs(paths: Iterable[str]) -> list[str]:
     return [path for path in under_specs(paths) if path.endswith("/spec.md")]
 
 
-def read_folder(change_id: str, change: Mapping[str, bytes]) -> Folder:
+def read_folder(change_id: str, change: Files) -> Folder:
     metadata = read_metadata(change_file(change_id, METADATA), change.get(METADATA))
     folder = Folder([], metadata, [*metadata.faults_of("skip_specs"), *_ignored_deltas(change_id, change)], [])
     if "skip_specs" in metadata.switches and (paths := under_specs(change)):
@@ -50,7 +52,7 @@ def read_folder(change_id: str, change: Mapping[str, bytes]) -> Folder:
     return folder
 
 
-def _ignored_deltas(change_id: str, change: Mapping[str, bytes]) -> Iterator[Problem]:
+def _ignored_deltas(change_id: str, change: Files) -> Iterator[Problem]:
     for path in under_specs(change):
         if path.endswith("/spec.md") or not path.lower().endswith(".md"):
             continue

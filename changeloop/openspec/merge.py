@@ -4,7 +4,7 @@ Each delta is first applied to its base, where whatever fails is the author's er
 the base's, the delta is then restated against the target and applied there, where whatever fails is a conflict.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from changeloop.errors import Problem
@@ -12,8 +12,8 @@ from changeloop.openspec.blocks import Block, Scenario
 from changeloop.openspec.carry import carry
 from changeloop.openspec.delta import Delta
 from changeloop.openspec.effects import effects_of, idle_edits
-from changeloop.openspec.folder import change_file, read_folder, touched_specs
-from changeloop.openspec.lineage import ScenarioEdit
+from changeloop.openspec.folder import Files, change_file, read_folder, touched_specs
+from changeloop.openspec.lineage import Edits, ScenarioEdit
 from changeloop.openspec.metadata import Metadata
 from changeloop.openspec.rebuild import rebuild
 from changeloop.openspec.spec import requirements_in, spec_file
@@ -33,14 +33,7 @@ class Merged(NamedTuple):
     renamed: list[tuple[Scenario, Scenario]]
 
 
-def merge(
-    change_id: str,
-    change: Mapping[str, bytes],
-    specs: Mapping[str, bytes],
-    *,
-    base: Mapping[str, bytes] | None = None,
-    edits: Sequence[ScenarioEdit] = (),
-) -> Merged:
+def merge(change_id: str, change: Files, specs: Files, *, base: Files | None = None, edits: Edits = ()) -> Merged:
     """Merge a change's deltas into the target's `specs`; three ways, given the specs that they were written against."""
     folder = read_folder(change_id, change)
     merged = Merged({}, list(folder.errors), [], list(folder.warnings), [], [], [], [])
@@ -70,21 +63,14 @@ def merge(
     if len(folder.deltas) == len(touched_specs(change)):
         idle = [edit for edit in edits if edit not in used]
         merged.errors.extend(idle_edits(change_file(change_id, "claims.yaml"), change.get("claims.yaml", b""), idle))
-    return merged._replace(
-        specs={} if merged.errors or merged.conflicts else merged.specs,
-        errors=_in_order(merged.errors),
-        conflicts=_in_order(merged.conflicts),
-        warnings=_in_order(merged.warnings),
-    )
+    if merged.errors or merged.conflicts:
+        merged.specs.clear()
+    errors, conflicts, warnings = map(_in_order, (merged.errors, merged.conflicts, merged.warnings))
+    return merged._replace(errors=errors, conflicts=conflicts, warnings=warnings)
 
 
 def _onto_target(
-    change_id: str,
-    delta: Delta,
-    base: Sequence[Block],
-    target: bytes | None,
-    metadata: Metadata,
-    edits: Sequence[ScenarioEdit],
+    change_id: str, delta: Delta, base: Sequence[Block], target: bytes | None, metadata: Metadata, edits: Edits
 ) -> tuple[bytes | None, list[Problem]]:
     if problems := unreadable(spec_file(delta.path), target or b""):
         return target, problems
@@ -92,9 +78,8 @@ def _onto_target(
     if carried.conflicts:
         return target, carried.conflicts
     rebuilt = rebuild(change_id, carried.delta, target, metadata)
-    return rebuilt.content, [
-        fault._replace(message=f"merged with the target, {fault.message}") for fault in rebuilt.faults
-    ]
+    faults = [fault._replace(message=f"merged with the target, {fault.message}") for fault in rebuilt.faults]
+    return rebuilt.content, faults
 
 
 def _names(delta: Delta) -> list[tuple[str, str]]:

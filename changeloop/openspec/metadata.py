@@ -1,7 +1,10 @@
 """The switches in a change's `.openspec.yaml`, read by the rules of YAML 1.2 as OpenSpec reads them."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import yaml
 
 from changeloop.errors import Problem
 from changeloop.openspec.text import decode
@@ -55,16 +58,14 @@ def _too_large(file: str) -> Problem:
     return Problem(file, 1, f"the file is past the limit of {LARGEST >> 10} KiB", "Move long text to the proposal.")
 
 
-def _fields(file: str, text: str) -> dict[str, Any] | Problem:
+def _fields(file: str, text: str) -> "dict[str, yaml.Node] | Problem":
     """The top-level keys with their YAML nodes, which keep lines and leave `yes` and dates as written."""
-    import yaml
-
     try:
         root = yaml.compose(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         return Problem(file, mark.line + 1 if mark else 1, "the file is not valid YAML", "Correct its syntax.")
-    fields: dict[str, Any] = {}
+    fields: dict[str, yaml.Node] = {}
     for key, value in root.value if isinstance(root, yaml.MappingNode) else []:
         if (name := _string(key)) and name in fields:
             return Problem(file, key.start_mark.line + 1, f"{name} is set twice", "Keep one.")
@@ -80,18 +81,6 @@ def _boolean(node: Any) -> bool | None:
     return BOOLEANS.get(node.value) if node.id == "scalar" and not node.style else None
 
 
-def _is_boolean(node: Any) -> bool:
-    return _boolean(node) is not None
-
-
-def _is_date(node: Any) -> bool:
-    return bool(DATE.fullmatch(_string(node)))
-
-
-def _is_list_of_strings(node: Any) -> bool:
-    return node.id == "sequence" and all(map(_string, node.value))
-
-
 def _is_initiative(node: Any) -> bool:
     return (
         node.id == "mapping"
@@ -100,12 +89,12 @@ def _is_initiative(node: Any) -> bool:
     )
 
 
-EXPECTED = {
+EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
     "schema": (_string, "a name"),
-    "created": (_is_date, "a date, as YYYY-MM-DD"),
+    "created": (lambda node: DATE.fullmatch(_string(node)), "a date, as YYYY-MM-DD"),
     "goal": (_string, "text"),
-    "affected_areas": (_is_list_of_strings, "a list of names"),
+    "affected_areas": (lambda node: node.id == "sequence" and all(map(_string, node.value)), "a list of names"),
     "initiative": (_is_initiative, "a kebab-case store and id"),
-    "skip_specs": (_is_boolean, "true or false"),
-    "retire_capabilities": (_is_boolean, "true or false"),
+    "skip_specs": (lambda node: _boolean(node) is not None, "true or false"),
+    "retire_capabilities": (lambda node: _boolean(node) is not None, "true or false"),
 }

@@ -1,14 +1,14 @@
 """Move a change through history: its deltas on to a new base, or its landed edits back out of the specs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from changeloop.errors import Problem
 from changeloop.openspec.carry import carry
 from changeloop.openspec.delta import Delta, parse_delta
 from changeloop.openspec.delta_rules import hidden_by_fence
-from changeloop.openspec.folder import change_file, touched_specs
-from changeloop.openspec.lineage import ScenarioEdit
+from changeloop.openspec.folder import Files, change_file, touched_specs
+from changeloop.openspec.lineage import Edits
 from changeloop.openspec.spec import Spec, parse_spec, render, requirements_in, spec_file
 from changeloop.openspec.text import decode, encode, scan, unreadable
 from changeloop.openspec.threeway import blend_lists, blend_requirement, blend_text
@@ -27,14 +27,7 @@ class Reverted(NamedTuple):
     conflicts: list[Problem]
 
 
-def rebase(
-    change_id: str,
-    change: Mapping[str, bytes],
-    base: Mapping[str, bytes],
-    target: Mapping[str, bytes],
-    *,
-    edits: Sequence[ScenarioEdit] = (),
-) -> Rebased:
+def rebase(change_id: str, change: Files, base: Files, target: Files, *, edits: Edits = ()) -> Rebased:
     """Rewrite the deltas so that they say against `target` what they said against `base`."""
     rebased = Rebased({}, [])
     for path in touched_specs(change):
@@ -69,7 +62,7 @@ def _rewritten(delta: Delta, rewrites: Mapping[int, str]) -> tuple[str, dict[int
     return "\n".join([*lines, *(line.text for line in delta.lines[done:])]), moved
 
 
-def revert(before: Mapping[str, bytes], after: Mapping[str, bytes], current: Mapping[str, bytes]) -> Reverted:
+def revert(before: Files, after: Files, current: Files) -> Reverted:
     """Take the edits from `before` to `after` back out of `current`, and keep what changed since."""
     reverted = Reverted({}, [])
     for path in sorted({*before, *after}):
@@ -93,14 +86,14 @@ def _revert_spec(
     old, landed, now = (parse_spec(scan(decode(each or b""))) for each in (before, after, current))
     blends = blend_lists(landed.requirements, old.requirements, now.requirements, blend_requirement)
     lines = {block.name: block.line for block in now.requirements}
-    conflicts = [
-        Problem(file, lines.get(block.name, 1), f'requirement "{block.name}" has changed since', REVERT_FIX)
-        for block, clashes in blends
-        if clashes
-    ]
-    frame, clean = _frame(landed, old, now) if before and after and current else (now if current else old, True)
-    if not clean:
-        conflicts.append(Problem(file, 1, "the text around the requirements has changed since", REVERT_FIX))
+    conflicts = []
+    for name in (block.name for block, clashes in blends if clashes):
+        conflicts.append(Problem(file, lines.get(name, 1), f'requirement "{name}" has changed since', REVERT_FIX))
+    frame = now if current else old
+    if before and after and current:
+        frame, is_clean = _frame(landed, old, now)
+        if not is_clean:
+            conflicts.append(Problem(file, 1, "the text around the requirements has changed since", REVERT_FIX))
     if not blends and before and current:
         conflicts.append(Problem(file, 1, "the spec would be left with no requirement", REVERT_FIX))
     spec = frame._replace(requirements=[each.block for each in blends])
@@ -109,7 +102,8 @@ def _revert_spec(
 
 def _frame(base: Spec, ours: Spec, theirs: Spec) -> tuple[Spec, bool]:
     """The merge of all that is not a requirement, and whether it is free of conflicts."""
-    head = blend_text(base.head, ours.head, theirs.head)
-    preamble = blend_text(base.preamble, ours.preamble, theirs.preamble)
-    tail = blend_text(base.tail, ours.tail, theirs.tail)
-    return theirs._replace(head=head[0], preamble=preamble[0], tail=tail[0]), head[1] and preamble[1] and tail[1]
+    head, is_head_clean = blend_text(base.head, ours.head, theirs.head)
+    preamble, is_preamble_clean = blend_text(base.preamble, ours.preamble, theirs.preamble)
+    tail, is_tail_clean = blend_text(base.tail, ours.tail, theirs.tail)
+    is_clean = is_head_clean and is_preamble_clean and is_tail_clean
+    return theirs._replace(head=head, preamble=preamble, tail=tail), is_clean

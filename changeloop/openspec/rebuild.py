@@ -41,25 +41,18 @@ def rebuild(change_id: str, delta: Delta, content: bytes | None, metadata: Metad
         if applied.requirements or (content is not None and not spec.requirements):
             return rebuilt._replace(faults=[empty_spec(file, lines)])
         return rebuilt._replace(content=None, faults=_against_retiring(delta, lines, spec, metadata))
-    if content is None or _differs(spec.requirements, applied):
+    is_changed = [block.text for block in spec.requirements] != [block.text for block in applied.requirements]
+    if content is None or is_changed:
         rebuilt = rebuilt._replace(content=encode(text, like=content))
     return rebuilt._replace(faults=faults, notes=[*rebuilt.notes, *_lost_headings(file, spec, applied)])
-
-
-def _differs(before: Sequence[Block], applied: Applied) -> bool:
-    return [block.text for block in before] != [block.text for block in applied.requirements]
 
 
 def _new_spec(change_id: str, delta: Delta) -> str:
     if purpose := stated_purpose(delta.lines):
         text = skeleton(delta.capability, purpose.body.strip())
         lines = scan(text)
-        if (
-            "<!--" not in text
-            and purpose_of(lines)
-            and section(lines, "requirements")
-            and not any(misplaced("", lines))
-        ):
+        is_complete = purpose_of(lines) and section(lines, "requirements")
+        if is_complete and "<!--" not in text and not any(misplaced("", lines)):
             return text
     return skeleton(delta.capability, f"{PLACEHOLDER_START}{change_id}{PLACEHOLDER_END}")
 

@@ -23,10 +23,8 @@ def other_content(lines: Sequence[Line], spec: Spec) -> int | None:
     """The first line that is none of title, Purpose, requirement text and scenario steps."""
     start, end = section_bounds(lines, "requirements")
     first = spec.requirements[0].line - 1 if spec.requirements else end
-    strays = [
-        *_in_head(lines[:start]),
-        *(line for line in (*lines[start + 1 : first], *lines[end:]) if line.text.strip()),
-    ]
+    strays = list(_in_head(lines[:start]))
+    strays += [line for line in (*lines[start + 1 : first], *lines[end:]) if line.text.strip()]
     for requirement in spec.requirements:
         strays += _in_requirement(requirement)
     return min((line.number for line in strays), default=None)
@@ -55,15 +53,14 @@ def _in_requirement(requirement: Block) -> Iterator[Line]:
         text = line.text.expandtabs(4)
         indented = margin > 0 and text.startswith(" " * margin)
         inner = text[margin:] if indented else text
+        continues_item = indented or (wrapping and stage == "steps" and not NEW_BLOCK.match(inner))
         if not text.strip():
             stage, margin, wrapping = "done" if stage == "steps" else stage, 0, False
         elif line.fenced:
             margin, wrapping = margin if indented else 0, False
         elif FOREIGN_HEADING.match(text) or _underlines(inner, above, requirement):
             yield line
-        elif (indented or (wrapping and stage == "steps" and not NEW_BLOCK.match(inner))) and not ANY_HEADING.match(
-            inner
-        ):
+        elif continues_item and not ANY_HEADING.match(inner):
             wrapping = not NEW_BLOCK.match(inner)
         else:
             bullet = BULLET.match(text)

@@ -1,4 +1,4 @@
-"""What a main spec must hold for OpenSpec to accept it."""
+"""What a main spec must contain for OpenSpec to accept it."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -39,8 +39,7 @@ def decode(content: bytes) -> str:
 
 def encode(text: str, like: bytes | None) -> bytes:
     """Encode with the line ending that `like` mostly uses."""
-    crlf = like.count(b"\r\n") if like else 0
-    if like and crlf and 2 * crlf >= like.count(b"\n"):
+    if like and b"\r\n" in like and 2 * like.count(b"\r\n") >= like.count(b"\n"):
         text = text.replace("\n", "\r\n")
     return text.encode("utf-8", "replace")
 
@@ -129,11 +128,10 @@ def leftover_markers(file: str, content: bytes) -> list[Problem]:
     if b"<<<<<<<" not in content and b">>>>>>>" not in content:
         return []
     # A fenced marker may be an example, unless it is the one that a sync writes.
-    markers = [
-        line
-        for line in scan(decode(content))
-        if line.text in (OURS_MARKER, THEIRS_MARKER) or (not line.fenced and CONFLICT_MARKER.match(line.text))
-    ]
+    markers = []
+    for line in scan(decode(content)):
+        if line.text in (OURS_MARKER, THEIRS_MARKER) or (not line.fenced and CONFLICT_MARKER.match(line.text)):
+            markers.append(line)
     openings = [line for line in markers if line.text.startswith("<")]
     fix = "Keep the wording that should stand, and delete the <<<<<<<, ======= and >>>>>>> lines."
     return [Problem(file, line.number, "a conflict marker is left in the file", fix) for line in openings or markers]

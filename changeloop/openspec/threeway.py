@@ -1,14 +1,19 @@
-"""Three-way merges of text, of one requirement, and of a list of blocks. Lines are merged by `merge3`."""
+"""Three-way merges of text, of one requirement, and of a list of blocks. Lines are merged by git."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from changeloop.git.process import Git
 from changeloop.openspec.blocks import Block, alike, parts
 from changeloop.openspec.lineage import Lineage, guess_lineage
-from changeloop.openspec.text import marked, squeeze
+from changeloop.openspec.text import OURS_MARKER, THEIRS_MARKER, marked, squeeze
 
 Key = int | tuple[str, int]  # an index in the base, or the name of a new block and which of that name it is
+
+_CONFLICT_COUNTS = range(128)  # as exit codes of `git merge-file`
 
 
 class Blend(NamedTuple):
@@ -16,6 +21,7 @@ class Blend(NamedTuple):
     clashes: list[str]  # the parts that both sides changed, in words
 
 
+Blocks = Sequence[Block]
 BlendBlock = Callable[[Block, Block, Block], Blend]
 
 
@@ -25,18 +31,17 @@ def blend_text(base: str, ours: str, theirs: str) -> tuple[str, bool]:
         return ours, True
     if squeeze(ours) == squeeze(base):
         return theirs, True
-    from merge3 import Merge3
-
-    lines: list[str] = []
-    clean = True
-    old, our, their = (squeeze(text).split("\n") for text in (base, ours, theirs))
-    for group in Merge3(old, our, their).merge_groups():
-        if group[0] == "conflict":
-            lines.append(marked("\n".join(group[2]), "\n".join(group[3])))
-            clean = False
-        else:
-            lines.extend(group[1])
-    return "\n".join(lines), clean
+    our_label, their_label = (marker.partition(" ")[2] for marker in (OURS_MARKER, THEIRS_MARKER))
+    labels = ("-L", our_label, "-L", "base", "-L", their_label)
+    with tempfile.TemporaryDirectory() as folder:
+        sides = {"ours": ours, "base": base, "theirs": theirs}
+        for name, text in sides.items():
+            Path(folder, name).write_text(squeeze(text) + "\n", "utf-8")
+        git = Git(Path(folder)).using("merge.conflictStyle=merge")
+        merged = git.attempt("merge-file", "--stdout", *labels, *sides)
+    if merged.code not in _CONFLICT_COUNTS:  # git refuses text that it takes for binary
+        return marked(ours, theirs), False
+    return merged.out.decode().removesuffix("\n"), merged.code == 0
 
 
 def blend_block(base: Block, ours: Block, theirs: Block) -> Blend:
@@ -67,11 +72,7 @@ def blend_requirement(base: Block, ours: Block, theirs: Block, lineage: Lineage 
 
 
 def blend_lists(
-    base: Sequence[Block],
-    ours: Sequence[Block],
-    theirs: Sequence[Block],
-    blend: BlendBlock,
-    lineage: Lineage | None = None,
+    base: Blocks, ours: Blocks, theirs: Blocks, blend: BlendBlock, lineage: Lineage | None = None
 ) -> list[Blend]:
     our_blocks = _keyed(ours, guess_lineage(base, ours) if lineage is None else lineage)
     their_blocks = _keyed(theirs, guess_lineage(base, theirs))
@@ -93,7 +94,7 @@ def _clash(block: Block, ours: str, theirs: str) -> Blend:
     return Blend(block._replace(text=marked(ours, theirs)), [block.name])
 
 
-def _keyed(blocks: Sequence[Block], lineage: Lineage) -> dict[Key, Block]:
+def _keyed(blocks: Blocks, lineage: Lineage) -> dict[Key, Block]:
     origins = {later: earlier for earlier, later in lineage.items()}
     seen: Counter[str] = Counter()
     keyed: dict[Key, Block] = {}
@@ -120,7 +121,7 @@ def _order(ours: list[Key], theirs: list[Key]) -> list[Key]:
     return [each for key in leading for each in (*above[key], key)] + waiting
 
 
-def _marking_namesakes(blends: Sequence[Blend], ours: Sequence[Block], theirs: Sequence[Block]) -> Iterator[Blend]:
+def _marking_namesakes(blends: Sequence[Blend], ours: Blocks, theirs: Blocks) -> Iterator[Blend]:
     """Two different blocks that the sides gave one name are a conflict too."""
     allowed = Counter(block.name for block in ours) | Counter(block.name for block in theirs)
     for each in blends:

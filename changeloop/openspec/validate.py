@@ -1,11 +1,11 @@
 """Verdicts on a change and on a main spec."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from changeloop.errors import Problem
-from changeloop.openspec.folder import change_file, read_folder
-from changeloop.openspec.merge import ScenarioEdit, merge
+from changeloop.openspec.folder import Files, change_file, read_folder
+from changeloop.openspec.lineage import Edits
+from changeloop.openspec.merge import merge
 from changeloop.openspec.metadata import DEFAULT_SCHEMA, METADATA
 from changeloop.openspec.spec import parse_spec, spec_file
 from changeloop.openspec.spec_rules import empty_spec, incomplete, is_empty, misplaced, spec_warnings
@@ -20,11 +20,11 @@ class Verdict(NamedTuple):
 
 def validate_change(
     change_id: str,
-    change: Mapping[str, bytes],
-    specs: Mapping[str, bytes],
+    change: Files,
+    specs: Files,
     *,
-    base: Mapping[str, bytes] | None = None,
-    edits: Sequence[ScenarioEdit] = (),
+    base: Files | None = None,
+    edits: Edits = (),
     require_deltas: bool = True,
 ) -> Verdict:
     """Whatever would stop the merge, conflicts included, is an error.
@@ -35,10 +35,8 @@ def validate_change(
     folder = read_folder(change_id, change)
     verdict = Verdict([*merged.errors, *merged.conflicts], folder.warnings)
     if require_deltas and not (folder.deltas or folder.errors or "skip_specs" in folder.metadata.switches):
-        fix = (
-            "Write specs/CAPABILITY/spec.md. If no behaviour changes, "
-            f'put "schema: {DEFAULT_SCHEMA}" and "skip_specs: true" in {METADATA}.'
-        )
+        settings = f'"schema: {DEFAULT_SCHEMA}" and "skip_specs: true"'
+        fix = f"Write specs/CAPABILITY/spec.md. If no behaviour changes, put {settings} in {METADATA}."
         verdict.errors.append(Problem(change_file(change_id, "specs"), None, "the change has no delta specs", fix))
     if folder.metadata.schema == DEFAULT_SCHEMA:
         verdict.warnings.extend(task_warnings(change_file(change_id, "tasks.md"), change.get("tasks.md", b"")))

@@ -1,6 +1,6 @@
 """The files that a run leaves to be kept with its receipt, such as screenshots and traces."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from changeloop.errors import listing
@@ -10,18 +10,26 @@ MOST_BYTES_EACH = 20 << 20
 MOST_BYTES = 50 << 20
 
 
-def collect(folders: Sequence[Path], worktree: Path, globs: Sequence[str]) -> tuple[dict[str, bytes], str]:
-    """Everything in the folders and what the globs match in the worktree, and a line on what the limits left out."""
+def collect(
+    folder: Path, worktree: Path, globs: Sequence[str], own: Mapping[str, bytes]
+) -> tuple[dict[str, bytes], str]:
+    """The folder's files, what the globs match in the worktree, and cl's own; and a line on what is left out."""
     matches = (path for glob in globs for path in worktree.glob(glob))
-    found = dict(_files(worktree, matches)) | dict(file for folder in folders for file in _files(folder, [folder]))
-    kept: dict[str, bytes] = {}
-    for name, path in sorted(found.items()):
-        room = min(MOST_BYTES_EACH, MOST_BYTES - sum(map(len, kept.values())))
-        clashes = any(str(parent) in kept for parent in Path(name).parents)
-        if len(kept) < MOST_FILES and path.stat().st_size <= room and not clashes:
-            kept[name] = path.read_bytes()
+    found: dict[str, Path | bytes] = {**dict(_files(worktree, matches)), **dict(_files(folder, [folder])), **own}
+    kept = within_limits(found)
     left_out = [name for name in found if name not in kept]
     return kept, f"[cl did not keep {listing(left_out)}: past the limits on artifacts]" if left_out else ""
+
+
+def within_limits(found: Mapping[str, Path | bytes]) -> dict[str, bytes]:
+    kept: dict[str, bytes] = {}
+    for name, source in sorted(found.items()):
+        room = min(MOST_BYTES_EACH, MOST_BYTES - sum(map(len, kept.values())))
+        size = len(source) if isinstance(source, bytes) else source.stat().st_size
+        clashes = any(str(parent) in kept for parent in Path(name).parents)
+        if len(kept) < MOST_FILES and size <= room and not clashes:
+            kept[name] = source if isinstance(source, bytes) else source.read_bytes()
+    return kept
 
 
 def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, Path]]:

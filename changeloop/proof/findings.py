@@ -3,7 +3,27 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from changeloop.store.records import Json
+from changeloop.contract.schema import Claim, Level
+from changeloop.store import records
+from changeloop.store.codec import Omittable
+
+ANY_BASIS = "*"  # of a waiver from another machine, whose keys differ from ours
+
+
+class Decision(NamedTuple):
+    by: str
+    level: Level
+    time: Omittable[str] = None
+    reason: Omittable[str] = None
+
+    def __str__(self) -> str:
+        who = "by policy" if self.level == "none" else f"by {self.by} ({self.level})"
+        return f"{who}: {self.reason}" if self.reason else who
+
+
+class Waiver(NamedTuple):
+    basis: str
+    decision: Decision
 
 
 class Finding(NamedTuple):
@@ -14,7 +34,7 @@ class Finding(NamedTuple):
     blocking: bool = True
     place: str = ""
     basis: str = ""  # a waiver lapses when this changes; without one it cannot be waived
-    waiver: Json | None = None
+    waiver: Decision | None = None
     for_person: str = ""  # where only a person can settle it: the name that they would waive
 
     @property
@@ -22,16 +42,20 @@ class Finding(NamedTuple):
         return f"{self.code}:{self.subject}" if self.subject else self.code
 
 
-class Waivers:
-    """The waivers that a person has given and not taken back."""
+class Waivers(NamedTuple):
+    """The waivers that a person has given and not taken back, by the kind and the name of what they waive."""
 
-    def __init__(self, given: Mapping[tuple[str, str], Json]) -> None:
-        self._given = given
+    given: Mapping[tuple[str, str], Waiver]
 
-    def of(self, kind: str, name: str, basis: str) -> Json | None:
-        waiver = self._given.get((kind, name))
-        return waiver if waiver and basis and waiver["basis"] == basis else None
+    def of(self, kind: str, name: str, basis: str) -> Decision | None:
+        waiver = self.given.get((kind, name))
+        return waiver.decision if waiver and basis and waiver.basis in (basis, ANY_BASIS) else None
 
     def applied_to(self, findings: Iterable[Finding]) -> list[Finding]:
         pairs = ((finding, self.of("finding", finding.id, finding.basis)) for finding in findings)
         return [finding._replace(blocking=False, waiver=waiver) if waiver else finding for finding, waiver in pairs]
+
+
+def basis_of_claim(claim: Claim, key: str | None) -> str:
+    """`key` is the digest of its check's."""
+    return records.digest(claim, key)

@@ -28,7 +28,9 @@ class ChangedFile(NamedTuple):
 
     @property
     def status(self) -> str:
-        return "added" if self.old is None else "deleted" if self.new is None else "modified"
+        if self.old is None:
+            return "added"
+        return "deleted" if self.new is None else "modified"
 
     @property
     def is_binary(self) -> bool:

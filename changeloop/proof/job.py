@@ -1,14 +1,14 @@
-"""One run that is wanted. It is plain data, and holds all that the run needs beside git's objects."""
+"""One run that is wanted. It is plain data, and contains all that the run needs beside git's objects."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from changeloop.contract import kinds
+from changeloop.contract.schema import Check, Config
 from changeloop.proof.keys import Key
 from changeloop.store.records import Json
 
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Check, Config
+_LONGEST_LIST = 100_000  # bytes of paths in one command; Linux allows 128 KiB
 
 
 class About(NamedTuple):
@@ -26,25 +26,27 @@ class About(NamedTuple):
 
 class Job(NamedTuple):
     name: str
-    config: "Config"
+    config: Config
     key: Key
     tree: str
     parent: str
     change: str
     purpose: str = ""  # such as "on the base"
     files: Sequence[str] = ()  # for `run_tests`
-    stripped: Sequence[str] = ()  # files to take away once the tree is set up
+    changed: Sequence[str] = ()  # for `{changed}`
+    shard: str = ""  # such as "1/3", where those files are one share of the suite
+    sees_everything: bool = False  # for an audit of its inputs
     why: str = ""
     earlier_runs: int = 0
     about: About | None = None
 
     @property
-    def check(self) -> "Check":
+    def check(self) -> Check:
         return self.config.checks[self.name]
 
     @property
     def label(self) -> str:
-        return f"{self.name} {self.purpose}".rstrip()
+        return " ".join(filter(None, (self.name, self.shard, self.purpose)))
 
     @property
     def objects(self) -> list[str]:
@@ -56,3 +58,7 @@ class Job(NamedTuple):
         """A check that runs another also keeps to that one's turn."""
         driven = self.config.checks.get(kinds.driven_check(self.check))
         return (driven and driven.exclusive) or self.check.exclusive
+
+
+def fit_a_command(files: Collection[str]) -> bool:
+    return sum(len(path.encode(errors="replace")) + 3 for path in files) <= _LONGEST_LIST

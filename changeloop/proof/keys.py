@@ -1,135 +1,134 @@
-"""A check's key: a digest of everything that its result may depend on."""
+"""A check's key: a digest of everything that its run can see."""
 
 import os
 import sys
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from changeloop.contract import kinds, links, patterns, scripts
-from changeloop.contract.record import as_data
+from changeloop.contract import kinds, needs, parts
+from changeloop.contract.schema import Config
 from changeloop.errors import listing
 from changeloop.git import trees
 from changeloop.git.process import GitError
-from changeloop.sandbox import setup, shell
+from changeloop.proof import quarantine, tools
+from changeloop.sandbox import environment, programs, setup_command
 from changeloop.store import records
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Check, Config
 
-# These can turn any run green, so they count whether or not a check declares them.
-ALWAYS_KEYED = (
-    *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONPATH", "PYTHONOPTIMIZE"),
-    *("NODE_OPTIONS", "GOFLAGS", "RUSTFLAGS", "MAKEFLAGS", "BASH_ENV"),
-)
-_RUNNER_INPUTS = (*kinds.RUNNER_FILES, *kinds.RUNNER_MANIFESTS, "!/openspec/")
-_TOOL_SECONDS = 60
+class KeyParts(NamedTuple):
+    """Digests, kept apart so that cl can say what has changed."""
+
+    definition: str
+    platform: str
+    test_files: list[str]  # for `run_tests`
+    variables: dict[str, str]
+    tools: dict[str, str]
+    files: str = ""
+    setup: str = ""
+    setup_files: str = ""
+    copies: str = ""
+    change: str = ""  # for a check that reads the diff or the contract
+    base: str = ""  # for a check that compares with the base
 
 
 class Key(NamedTuple):
+    parts: KeyParts
     digest: str
-    parts: Json
-    fault: str  # why no run under this key can count
+    fault: str = ""  # why no run under this key can count
+    # Beside the digest, so that a receipt can cross machines: those earned here hold only for the same programs.
+    programs: Mapping[str, str] = {}
+    whole_tree: str = ""  # for a receipt whose setup turned out to read more than `setup_files`
+
+    def with_parts(self, parts: KeyParts, fault: str = "") -> "Key":
+        faults = "; ".join(filter(None, (self.fault, fault)))
+        return self._replace(parts=parts, digest=records.digest(parts), fault=faults)
 
 
-def key_of(project: Project, config: "Config", name: str, tree: str, tools_in: Path, files: Sequence[str] = ()) -> Key:
+class LastRun(NamedTuple):
+    tree: str
+    parts: KeyParts
+    programs: Mapping[str, str]
+
+
+def key_of(project: Project, config: Config, name: str, tree: str, parent: str, files: Sequence[str] = ()) -> Key:
+    """`parent` is the commit below the tree, in which the check's `tools` are asked."""
     check = config.checks[name]
-    reads_tree = kinds.reads_tree(check)
-    inputs, idle = patterns.digest_matches(project, tree, kinds.inputs_of(check)) if reads_tree else ("", [])
-    tools = tool_outputs(check, tools_in)
-    parts = {
-        "definition": records.digest(
-            name, {field: value for field, value in as_data(check).items() if value and field != "fix"}
-        ),
-        "inputs": inputs,
-        "runner": kinds.runs_tests(check) and patterns.digest_matches(project, tree, _RUNNER_INPUTS)[0],
-        "links and attributes": reads_tree and links.digest_beyond(project, tree, kinds.inputs_of(check)),
-        "scripts": _scripts_in(project, tree, check) if check.inputs else "",
-        "files": list(files),
-        "env": {name: records.digest(os.environ[name]) for name in (*check.env, *ALWAYS_KEYED) if name in os.environ},
-        "tools": {command: records.digest(output) for command, output in tools.items()},
-        "platform": platform(),
-        **(setup.key_parts(project, config, tree) if reads_tree else {}),
-    }
-    if check.uses == "golden":
-        file = check.options["file"]
-        parts["golden"] = project.remember(("id at", tree, file), lambda: trees.ids_at(project.git, tree, [file]))
-    faults = [f"the input `{pattern}` matches no file" for pattern in idle]
-    if reads_tree and config.setup.run and config.setup.inputs:
-        idle = patterns.digest_matches(project, tree, config.setup.inputs)[1]
-        faults += (f"the setup's input `{pattern}` matches no file" for pattern in idle)
-    faults += (f"the tool `{command}` failed" for command, output in tools.items() if output is None)
-    return Key(records.digest(parts), parts, "; ".join(faults))
+    settings = check._replace(quarantine=quarantine.in_force(check))._asdict()
+    definition = {field: value for field, value in settings.items() if value and field != "fix"}
+    outputs = tool_outputs(project, config, name, tree, parent)
+    faults = [f"the tool `{command}` failed" for command, output in outputs.items() if output is None]
+    found = KeyParts(
+        definition=records.digest(name, definition),
+        platform=platform(),
+        test_files=list(files),
+        variables=environment.of_check(check).digests(),
+        tools={command: records.digest(output) for command, output in outputs.items()},
+    )
+    if not kinds.reads_tree(check):
+        return Key(found, records.digest(found), "; ".join(faults))
+    own, shared = needs.of_check(project, config, check, tree), needs.of_setup(project, config, tree)
+    found = found._replace(
+        files=own.part.digest,
+        setup=setup_command.settings_digest(config),
+        setup_files=records.digest(shared.install_digest, shared.build_part and shared.build_part.digest),
+        copies=setup_command.copies_digest(project, config, tree),
+    )
+    faults += (f"the input `{pattern}` matches no file" for pattern in own.part.idle)
+    faults += (f"the setup's input `{pattern}` matches no file" for pattern in shared.idle)
+    machine = programs.identities([*own.programs, *shared.programs])
+    whole = parts.whole(project, tree).digest if config.setup.run else ""
+    return Key(found, records.digest(found), "; ".join(faults), machine, whole)
 
 
-def tool_outputs(check: "Check", folder: Path) -> dict[str, str | None]:
-    return {command: _tool_output(command, folder) for command in check.tools}
+def tool_outputs(project: Project, config: Config, name: str, tree: str, parent: str) -> dict[str, str | None]:
+    check = config.checks[name]
+    return {command: tools.ask(project, config, check, command, tree, parent) for command in check.tools}
 
 
 def platform() -> str:
     return f"{sys.platform}-{os.uname().machine}"
 
 
-def watched_paths(config: "Config", check: "Check", paths: Sequence[str]) -> list[str]:
-    """Those of the paths that enter the check's key."""
-    groups = (kinds.inputs_of(check), _RUNNER_INPUTS if kinds.runs_tests(check) else (), setup.inputs_of(config))
-    named = {*scripts.of_check(check), check.uses == "golden" and check.options["file"]}
-    return list(
-        dict.fromkeys(
-            [*(path for group in groups for path in patterns.select(group, paths)), *filter(named.__contains__, paths)]
-        )
-    )
-
-
-def why_different(project: Project, config: "Config", name: str, old: Json, tree: str, key: Key) -> str:
-    """What changed since an earlier run, of which `old` has the tree and the key's parts."""
-
-    def changed_files() -> list[str]:
-        try:
-            return watched_paths(config, config.checks[name], list(trees.differences(project.git, old["tree"], tree)))
-        except GitError:  # git has collected the old snapshot
-            return []
-
-    was, now = old["parts"], key.parts
-    causes = project.remember(("changed inputs", old["tree"], tree, name, config), changed_files)[:]
-    if not causes and any(
-        was.get(part) != now.get(part)
-        for part in ("inputs", "runner", "scripts", "links and attributes", "setup inputs")
-    ):
+def why_different(project: Project, config: Config, name: str, last: LastRun, tree: str, key: Key) -> str:
+    question = ("changed inputs", last.tree, tree, name, config)
+    files = project.cache.remember(question, lambda: _changed_files(project, config, name, last.tree, tree))
+    was, now = last.parts, key.parts
+    causes = list(files)
+    if not causes and was.files != now.files:
         causes.append("its inputs")
-    if not causes and was.get("change") != now.get("change"):
+    elif not causes and was.setup_files != now.setup_files:
+        causes.append("what the setup reads")
+    elif not causes and was.change != now.change:
         causes.append("the diff or the contract")
-    causes += (
-        f"${name}" for name in sorted({*was["env"], *now["env"]}) if was["env"].get(name) != now["env"].get(name)
-    )
-    causes += (
-        f"the output of `{tool}`" for tool, output in now["tools"].items() if was["tools"].get(tool, output) != output
-    )
+    causes += (f"${name}" for name in _differing(was.variables, now.variables))
+    causes += (f"the output of `{tool}`" for tool in _differing(was.tools, now.tools) if tool in was.tools)
+    for program in _differing(last.programs, key.programs):
+        causes.append(program if program.startswith("$") else f"the program `{program}`")
     others = {
-        "definition": "its definition",
-        "setup": "the setup",
-        "copies": "a copied file",
-        "platform": "the platform",
-        "base": "the base",
+        "its definition": was.definition != now.definition,
+        "the setup": was.setup != now.setup,
+        "a copied file": was.copies != now.copies,
+        "the platform": was.platform != now.platform,
+        "the base": was.base != now.base,
     }
-    causes += (words for part, words in others.items() if was.get(part) != now.get(part))
+    causes += (words for words, differs in others.items() if differs)
     return f"{listing(causes)} changed" if causes else ""
 
 
-def _scripts_in(project: Project, tree: str, check: "Check") -> str:
-    """A script that a check starts is an input, whether or not it is declared."""
-    return project.remember(
-        ("scripts", tree, check), lambda: records.digest(patterns.files_at(project, tree, scripts.of_check(check)))
-    )
+def _changed_files(project: Project, config: Config, name: str, old: str, new: str) -> list[str]:
+    if not kinds.reads_tree(check := config.checks[name]):
+        return []
+    try:
+        changed = list(trees.differences(project.git, old, new))
+    except GitError:  # git has collected the old snapshot
+        return []
+    seen = needs.of_check(project, config, check, new).part.among(changed)
+    build = needs.of_setup(project, config, new).build_part
+    if seen or not build:
+        return seen
+    return [f"{path}, which the setup may read," for path in build.among(changed)[:1]]
 
 
-@cache
-def _tool_output(command: str, folder: Path) -> str | None:
-    import tempfile
-
-    with tempfile.NamedTemporaryFile() as log:
-        ending = shell.run(command, folder, shell.environment(), Path(log.name), _TOOL_SECONDS)
-        return os.fsdecode(log.read()).replace(str(folder), "") if ending.code == 0 else None
+def _differing(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    return (name for name in sorted({*old, *new}) if old.get(name) != new.get(name))

@@ -1,24 +1,24 @@
-"""Making a run's words fit to keep: bounded in size, without the scratch's path, and without secrets."""
+"""Making a run's words fit to keep: without the scratch's path and without secrets."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from changeloop.contract.config import redactor_for
+from changeloop.contract.schema import Check, Config
 from changeloop.proof.outcome import Outcome
 from changeloop.proof.receipts import WORKTREE
 from changeloop.proof.results import Result
-from changeloop.store.files import bounded
+from changeloop.sandbox import environment
+from changeloop.sandbox.secrets import redactor_for
+from changeloop.store.project import Project
 from changeloop.store.redaction import Redactor
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Check, Config
 
 
 class Cleaner:
-    def __init__(self, config: "Config", check: "Check", worktree: Path) -> None:
+    def __init__(self, project: Project, config: Config, check: Check, worktree: Path) -> None:
         self._worktree = str(worktree)
-        self._own = Redactor(config.redact, check.env)
-        self._all = redactor_for(config)
+        variables = [*check.env, *check.pass_env, *config.setup.env, *config.setup.pass_env]
+        self._own = self._all = redactor_for(project, config)
+        if set(variables) != set(environment.declared_names(config)):
+            self._own = redactor_for(project, config, variables)
 
     def text(self, text: str) -> str:
         return self._without(self._all, text)
@@ -33,22 +33,22 @@ class Cleaner:
             )
             for test in outcome.tests
         ]
-        remarks = [r._replace(message=self.text(r.message), fix=self.text(r.fix)) for r in outcome.remarks]
+        remarks = [
+            remark._replace(message=self.text(remark.message), fix=self.text(remark.fix)) for remark in outcome.remarks
+        ]
         artifacts = {self.text(name): self._artifact(content) for name, content in outcome.artifacts.items()}
         return outcome._replace(note=self.text(outcome.note), tests=tests, remarks=remarks, artifacts=artifacts)
 
-    def log(self, path: Path) -> bytes:
-        return self.text(bounded(path)).encode()
-
     def _artifact(self, content: bytes) -> bytes:
-        if b"\0" in content:
-            return content
-        return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        """A picture or an archive could contain the shape of a secret by chance, so it loses only known values."""
+        clean = self._all.without_values if b"\0" in content else self.text
+        return clean(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def _name(self, test: Result) -> str:
-        """Claims go by the function's name, so only the parameters are redacted."""
+        """Claims go by the function's name, so that loses only a value that cannot be one of its words."""
         parameters = test.name.removeprefix(test.function)
-        return test.function.replace(self._worktree, WORKTREE) + self._without(self._own, parameters)
+        function = self._own.without_tokens(test.function.replace(self._worktree, WORKTREE))
+        return function + self._without(self._own, parameters)
 
     def _without(self, redactor: Redactor, text: str) -> str:
         return redactor(text.replace(self._worktree, WORKTREE))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from changeloop.contract import patterns
-from changeloop.proof import reviewing
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.findings import Finding
+from changeloop.proof.receipts import DISAGREEMENT
 from changeloop.proof.subject import Subject, diff_between
 from changeloop.store.project import Project
 
@@ -23,9 +23,9 @@ def findings_of(project: Project, subject: Subject, verdict: CheckVerdict) -> It
             place = f"{remark.file}:{remark.line}" if remark.line else remark.file
             if remark.level == "warning":
                 yield Finding(remark.rule, f"{verdict.name}:{number}", remark.message, remark.fix, False, place)
-    elif verdict.status != "waived" and reviewing.is_split(receipt):
-        fix = f"Mend what the refusal names, or ask a person to waive {verdict.name}."
-        yield Finding(reviewing.DISAGREEMENT, verdict.name, receipt.remarks[0].message, fix, for_person=verdict.name)
+    elif verdict.status != "waived" and receipt.reviewers_disagree:
+        fix = f"Fix what the refusal names, or ask a person to waive {verdict.name}."
+        yield Finding(DISAGREEMENT, verdict.name, receipt.remarks[0].message, fix, for_person=verdict.name)
 
 
 def _edits_to_the_standard(project: Project, subject: Subject, verdict: CheckVerdict) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def _edits_to_the_standard(project: Project, subject: Subject, verdict: CheckVer
     paths = list(diff_between(project, subject.own.base, subject.own.tree) if subject.own else subject.diff)
     if check.uses == "policy":
         globs = check.options["files"]
-        for path in project.remember(("select", globs, paths), lambda: patterns.select(globs, paths)):
+        for path in project.cache.remember(("select", globs, paths), lambda: patterns.select(globs, paths)):
             message = f"The change edits {path}, a rule of {verdict.name}. Until it lands, the old rules apply too."
             yield Finding("policy-changed", path, message, _LOOK, False, path)
     elif (path := check.options["file"]) in paths:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from changeloop.errors import Refusal
-from changeloop.store import locks, records
+from changeloop.store import records
+from changeloop.store.locks import Locks
 from changeloop.store.project import Project
 
 _PORTS = range(20_000, 30_000)  # below those that the system hands out by itself
@@ -15,7 +16,7 @@ _PORTS = range(20_000, 30_000)  # below those that the system hands out by itsel
 def free_port(project: Project) -> Iterator[int]:
     first = int(records.digest(str(project.common)), 16) % len(_PORTS)
     for port in (*_PORTS[first:], *_PORTS[:first]):
-        with locks.if_free(records.user_folder() / "ports" / str(port)) as held:
+        with Locks(records.user_folder() / "ports").if_free(str(port)) as held:
             if held and _can_bind(port):
                 yield port
                 return

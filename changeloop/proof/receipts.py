@@ -2,22 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from changeloop.errors import Invalid, Refusal
+from changeloop.proof.keys import Key
 from changeloop.proof.reports import Remark
 from changeloop.proof.results import Result
 from changeloop.store import files, records
 from changeloop.store.records import Damaged, Json
 
 Status = Literal["pass", "fail", "error", "inconclusive", "stale", "missing", "deferred", "waived"]
+Category = Literal["", "setup", "timeout", "no-tests"]  # of a run that neither passed nor failed
 
 # Stands for the worktree in what is kept. A receipt serves many changes, each of which is shown its own sandbox.
 WORKTREE = "$WORKTREE"
+DISAGREEMENT = "reviewers-disagree"  # the rule of a remark
 
 _KEY_FOLDER = "[0-9a-f]{32}"
+_NOT_SHOWN = ("tests", "remarks", "order", "category", "named_files", "programs", "whole_tree")
 
 
 class Receipt(NamedTuple):
@@ -40,15 +44,36 @@ class Receipt(NamedTuple):
     artifacts: list[str]  # relative names of the files kept with it
     worker: Json | None = None  # the address and tools of the cluster's worker that ran it
     signer: str = ""  # the public key of the person who shared it
+    category: Category = ""
+    named_files: Sequence[str] = ()  # by the output of a run that reported no test
+    programs: Mapping[str, str] = {}
+    whole_tree: str = ""  # its digest, if the setup read more than the key covers
+
+    def is_valid_for(self, key: Key) -> bool:
+        """Another machine's programs are never ours, so its receipts rest on `tools`, which are in the digest."""
+        is_foreign = bool(self.signer or self.worker)
+        return self.whole_tree in ("", key.whole_tree) and (is_foreign or self.programs == key.programs)
+
+    @property
+    def passes(self) -> int:
+        return sum(test.outcome == "pass" for test in self.tests)
 
     @property
     def failures(self) -> list[Result]:
         return [test for test in self.tests if test.outcome in ("fail", "unloaded")]
 
+    @property
+    def reviewers_disagree(self) -> bool:
+        return any(remark.rule == DISAGREEMENT for remark in self.remarks)
+
+    @property
+    def counts(self) -> dict[str, int] | None:
+        skipped = sum(test.outcome == "skip" for test in self.tests)
+        return {"pass": self.passes, "skip": skipped, "fail": len(self.failures)} if self.tests else None
+
     def summary(self) -> Json:
-        counts = {outcome: sum(test.outcome == outcome for test in self.tests) for outcome in ("pass", "skip")}
-        facts = {name: value for name, value in self._asdict().items() if name not in ("tests", "remarks", "order")}
-        return facts | {"counts": counts | {"fail": len(self.failures)} if self.tests else None}
+        facts = {name: value for name, value in self._asdict().items() if name not in _NOT_SHOWN}
+        return facts | {"counts": self.counts}
 
 
 class Receipts:
@@ -72,9 +97,8 @@ class Receipts:
         return [self.folder / name for name in names if re.fullmatch(_KEY_FOLDER, name)]
 
     def find(self, start_of_id: str) -> Receipt:
-        paths = [
-            path for folder in self.key_folders() for path in folder.glob("*.json") if path.name.startswith(start_of_id)
-        ]
+        every = (path for folder in self.key_folders() for path in folder.glob("*.json"))
+        paths = [path for path in every if path.name.startswith(start_of_id)]
         if len(paths) != 1:
             count = "Several receipts start with" if paths else "There is no receipt"
             raise Invalid("unknown-receipt", f"{count} `{start_of_id}`.", "`cl receipts list` shows their ids.")
@@ -100,7 +124,7 @@ class Receipts:
         if not (self.folder / ".gitignore").exists():
             names = os.listdir(self.folder) if self.folder.is_dir() else []
             if any(not re.fullmatch(rf"{_KEY_FOLDER}|\..*", name) for name in names):
-                message = f"{self.folder} holds other files than cl's receipts."
+                message = f"{self.folder} contains other files than cl's receipts."
                 raise Invalid("receipts-taken", message, "Name another folder with `receipts:` in changeloop.yaml.")
             files.ignore_everything_in(self.folder)
 
@@ -122,8 +146,7 @@ class Receipts:
 
 
 def receipt_from(record: Json) -> Receipt:
-    rows: Json = {
-        "tests": [Result(*row) for row in record["tests"]],
-        "remarks": [Remark(*row) for row in record["remarks"]],
-    }
-    return Receipt(**{name: value for name, value in (record | rows).items() if name in Receipt._fields})
+    fields = {name: value for name, value in record.items() if name in Receipt._fields}
+    fields["tests"] = [Result(*row) for row in record["tests"]]
+    fields["remarks"] = [Remark(*row) for row in record["remarks"]]
+    return Receipt(**fields)

@@ -14,6 +14,7 @@ class Result(NamedTuple):
     outcome: Outcome
     message: str = ""
     line: int | None = None
+    retried: bool = False  # it passed only after failing in the same run
 
     @property
     def id(self) -> str:

@@ -9,22 +9,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psutil
 
+from changeloop.contract.schema import Service
 from changeloop.proof.outcome import CannotRun
 from changeloop.sandbox import shell
-
-if TYPE_CHECKING:
-    from changeloop.contract.check_schema import Service
+from changeloop.sandbox.output import Output
 
 _LOOPBACK = "127.0.0.1"
 _PAUSE_SECONDS = 0.05
 
 
 @contextmanager
-def serving(service: "Service", worktree: Path, env: Mapping[str, str], log: Path) -> Iterator[None]:
+def serving(service: Service, worktree: Path, env: Mapping[str, str], log: Output) -> Iterator[None]:
     port = int(env["CL_PORT"])
     with shell.started(service.run, worktree, env, log) as process:
         deadline = time.monotonic() + service.timeout

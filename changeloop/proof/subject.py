@@ -1,17 +1,14 @@
 """What is being proven."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from changeloop.contract.contract import Contract, no_contract
+from changeloop.contract.contract import NO_CONTRACT, Contract
+from changeloop.contract.schema import Config
 from changeloop.git import trees
 from changeloop.git.refs import Commit
 from changeloop.proof.findings import Waivers
 from changeloop.store.project import Project
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Config
 
 
 class OnBase(NamedTuple):
@@ -37,11 +34,10 @@ class Subject(NamedTuple):
     tree: str
     base: Commit
     diff: Mapping[str, trees.Difference]
-    config: "Config"
+    config: Config
     contract: Contract
     tier_checks: Sequence[str]
     waivers: Waivers
-    tools_in: Path
     risk: str = "low"
     own: Own | None = None
     judged_by_person: bool = False
@@ -51,12 +47,11 @@ class Subject(NamedTuple):
     declared_elsewhere: Sequence[str] = ()
 
 
-def subject_of_tree(project: Project, config: "Config", base: Commit, tree: str, change_id: str = "") -> Subject:
+def subject_of_tree(project: Project, config: Config, base: Commit, tree: str, change_id: str = "") -> Subject:
     """A tree that makes no claims and has no waivers, of which only the checks can be judged."""
     diff = diff_between(project, base.tree, tree)
-    return Subject(change_id, tree, base, diff, config, no_contract(), [], Waivers({}), project.home, at_land=True)
+    return Subject(change_id, tree, base, diff, config, NO_CONTRACT, [], Waivers({}), at_land=True)
 
 
 def diff_between(project: Project, old: str, new: str) -> dict[str, trees.Difference]:
-    rows = project.remember(("diff", old, new), lambda: trees.differences(project.git, old, new))
-    return {path: trees.Difference(*(side and trees.Entry(*side) for side in sides)) for path, sides in rows.items()}
+    return project.cache.remember(("diff", old, new), lambda: trees.differences(project.git, old, new))

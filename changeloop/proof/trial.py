@@ -8,11 +8,12 @@ from typing import NamedTuple
 from changeloop.contract import patterns
 from changeloop.git import trees
 from changeloop.proof import hunks
+from changeloop.proof.context import RunContext
 from changeloop.proof.job import About
 from changeloop.proof.outcome import CannotRun, Outcome
 from changeloop.proof.reports import Level, Remark
-from changeloop.proof.station import Station
 from changeloop.sandbox import shell
+from changeloop.sandbox.output import Output
 from changeloop.store import records
 
 __all__ = ["CannotRun", "Outcome", "Trial", "judged", "remark"]
@@ -26,13 +27,13 @@ class Ran(NamedTuple):
 
 
 class Trial:
-    def __init__(self, station: Station) -> None:
-        self.station = station
-        self.job = station.job
-        self.git = station.project.git
-        self.options = station.job.check.options
-        self.held = ""  # the tree that `checkout` put in the scratch
-        self._deadline = time.monotonic() + station.job.check.timeout
+    def __init__(self, context: RunContext) -> None:
+        self.context = context
+        self.job = context.job
+        self.git = context.project.git
+        self.options = context.job.check.options
+        self._printed = Output(MOST_OUTPUT_BYTES)
+        self._deadline = time.monotonic() + context.job.check.timeout
 
     @property
     def change(self) -> About:
@@ -46,37 +47,36 @@ class Trial:
         return hunks.changed_files(self.git, {path: diff[path] for path in patterns.select(wanted, diff)}, sides)
 
     def checkout(self, tree: str = "") -> Path:
-        """A worktree that holds the tree under proof, or another, and is set up."""
-        self.held = self.station.hold(tree or self.job.tree)
-        return self.station.scratch.path
+        """A worktree that contains the check's inputs, from the tree under proof or another, and is set up."""
+        self.context.hold(tree or self.job.tree)
+        return self.context.scratch.path
 
     def run(self, command: str | list[str], stdin: bytes = b"", timeout: float | None = None) -> Ran:
         """Run a command in the checkout, with the check's service and isolation."""
-        if not self.held:
+        if not self.context.part:
             self.checkout()
-        given, printed = self.station.folder / "stdin", self.station.folder / "stdout"
+        given = self.context.folder / "stdin"
         given.write_bytes(stdin)
-        printed.write_bytes(b"")
+        self._printed.clear()
         left = self.seconds_left()
-        ending = self.station.run(command, min(timeout or left, left), stdin=given, stdout=printed)
+        ending = self.context.run(command, min(timeout or left, left), stdin=given, stdout=self._printed)
         if ending.mishap or ending.code is None:
             raise CannotRun(ending.mishap)
-        if printed.stat().st_size > MOST_OUTPUT_BYTES:
+        if self._printed.size > MOST_OUTPUT_BYTES:
             raise CannotRun(f"it printed more than {MOST_OUTPUT_BYTES >> 20} MiB")
         return Ran(ending.code, self.last_output())
 
     def last_output(self) -> bytes:
         """What the last command printed, even if it did not reach its end."""
-        with (self.station.folder / "stdout").open("rb") as printed:
-            return printed.read(MOST_OUTPUT_BYTES)
+        return self._printed.content[:MOST_OUTPUT_BYTES]
 
     def say(self, text: str) -> None:
         """Add to the log."""
-        self.station.say(text)
+        self.context.log.say(text)
 
     def keep(self, name: str, content: bytes) -> None:
         """Keep a file with the receipt."""
-        self.station.keep(name, content)
+        self.context.kept[Path(name).name] = content
 
     def seconds_left(self) -> float:
         """Long work calls this now and then, since it is what ends the work on a time-out or Ctrl-C."""

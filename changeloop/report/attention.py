@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from changeloop.change.answers import ChangeStatus
 from changeloop.contract.kinds import HUMAN
 from changeloop.proof.verdict import FAILING
-from changeloop.report.evidence import Evidence
+from changeloop.report.evidence import tally
 
 _LOWERS_THE_BAR = ("check-edited", "runner-edited", "script-edited")
 
@@ -17,29 +18,30 @@ class Item(NamedTuple):
     blocks: bool = False
 
 
-def needing_attention(evidence: Evidence) -> list[Item]:
+def needing_attention(status: ChangeStatus) -> list[Item]:
     """What blocks comes first."""
-    items = [Item("contract", f"{found.place}: {found.message}", found.fix, True) for found in evidence.problems]
-    items += (*_of_findings(evidence), *_of_checks(evidence), *_of_claims(evidence))
+    items = [Item("contract", f"{found.place}: {found.message}", found.fix, True) for found in status.problems]
+    items += (*_of_findings(status), *_of_checks(status), *_of_claims(status))
     return sorted(items, key=lambda item: not item.blocks)
 
 
-def _of_findings(evidence: Evidence) -> Iterator[Item]:
-    for finding in sorted(evidence.findings, key=lambda finding: finding.code not in _LOWERS_THE_BAR):
+def _of_findings(status: ChangeStatus) -> Iterator[Item]:
+    ranked = sorted(status.findings, key=lambda each: (each.code != "unchecked", each.code not in _LOWERS_THE_BAR))
+    for finding in ranked:
         if finding.waiver:
             yield Item("waived", f"{finding.message} Waived {finding.waiver}")
         else:
             yield Item(finding.code, finding.message, finding.fix if finding.blocking else "", finding.blocking)
 
 
-def _of_checks(evidence: Evidence) -> Iterator[Item]:
-    for check in evidence.checks:
+def _of_checks(status: ChangeStatus) -> Iterator[Item]:
+    for check in status.checks:
         name = f"The check {check.name}"
         if check.waiver:
             yield Item("waived", f"{name} is waived {check.waiver}")
         elif check.status in FAILING:
             also = " It fails on the base too." if check.also_on_base else ""
-            message = _because(f"{name} did not pass", check.note or check.tally) + also
+            message = _because(f"{name} did not pass", check.note or tally(check.counts)) + also
             yield Item(check.status, message, check.fix or "", True)
         elif check.status == "deferred":
             yield Item("deferred", f"{name} has not run: it runs at Land.")
@@ -48,19 +50,22 @@ def _of_checks(evidence: Evidence) -> Iterator[Item]:
             yield Item(check.status, message, "", True)
 
 
-def _of_claims(evidence: Evidence) -> Iterator[Item]:
-    for claim in evidence.claims:
+def _of_claims(status: ChangeStatus) -> Iterator[Item]:
+    for claim in status.claims:
         name = f"The claim {claim.id}"
         if claim.waiver:
             yield Item("waived", f"{name} is waived {claim.waiver}")
         elif claim.check == HUMAN:
-            opening = "Only a person's word stands for this" if claim.status == "pass" else "A person must judge this"
+            opening = "Only a person's word stands for this" if claim.status == "pass" else "Only you can judge this"
             yield Item("judgement", f"{opening}: {claim.says}")
         elif claim.status in FAILING:
-            yield Item(claim.status, _because(f"{name} does not hold", claim.note), "", True)
+            yield Item(claim.status, _because(f"{name} is not proven", claim.note), "", True)
         elif claim.weaker:
             yield Item("weaker", _because(f"{name} has weaker evidence", claim.weaker))
 
 
 def _because(statement: str, cause: str | None) -> str:
-    return f"{statement}: {cause.removesuffix('.')}{'' if cause.endswith('?') else '.'}" if cause else f"{statement}."
+    if not cause:
+        return f"{statement}."
+    ending = "" if cause.endswith("?") else "."
+    return f"{statement}: {cause.removesuffix('.')}{ending}"

@@ -1,4 +1,4 @@
-"""A diff of any size, cut down to what a page can hold."""
+"""A diff of any size, cut down to what a page can show."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from changeloop.git import trees
 from changeloop.git.process import Git
-from changeloop.report import syntax, words
+from changeloop.report import formatting, syntax
 from changeloop.report.syntax import Tokens
 from changeloop.store.redaction import MASK, Redactor
 
-_MOST_FILES = 100
-_MOST_NAMES = 1000
-_MOST_LINES = 6000
-_MOST_LINES_OF_A_FILE = 800
+_MAX_FILES = 100
+_MAX_NAMES = 1000
+_MAX_LINES = 6000
+_MAX_LINES_OF_A_FILE = 800
 _WIDEST_LINE = 400
 _LARGE_IS_BINARY = "core.bigFileThreshold=1m"
 _KEY_BODY = re.compile(r"""[\s"']*+[A-Za-z0-9+/=]*+(?:\\[rn]|[\s"',+])*+""")
-_WORTH_TELLING = {
+_HEADER_NOTES = {
     "deleted file": "deleted",
     "new file mode 100644": "new",
     "new file mode 100755": "new, executable",
@@ -41,7 +41,7 @@ class Line(NamedTuple):
     tokens: Tokens
 
 
-class Shown(NamedTuple):
+class FileDiff(NamedTuple):
     file: File
     lines: list[Line]
     notes: list[str]
@@ -49,11 +49,11 @@ class Shown(NamedTuple):
 
 class Diff(NamedTuple):
     files: list[File]
-    shown: list[Shown]
+    shown: list[FileDiff]
 
     @property
     def named_only(self) -> list[File]:
-        return self.files[len(self.shown) :][:_MOST_NAMES]
+        return self.files[len(self.shown) :][:_MAX_NAMES]
 
     @property
     def added(self) -> int:
@@ -67,13 +67,13 @@ class Diff(NamedTuple):
 def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool], redactor: Redactor) -> Diff:
     git = git.using(_LARGE_IS_BINARY)
     files = [file for file in _files(git, old, new) if wanted(file.path) or wanted(file.old_path)]
-    shown: list[Shown] = []
-    room = _MOST_LINES
-    for file in files[:_MOST_FILES]:
+    shown: list[FileDiff] = []
+    room = _MAX_LINES
+    for file in files[:_MAX_FILES]:
         if room <= 0:
             break
         patch = trees.patch(git, old, new, *(f":(literal){path}" for path in {file.path, file.old_path}))
-        shown.append(_shown(file, _own_rows(file, patch), redactor))
+        shown.append(_file_diff(file, _own_rows(file, patch), redactor))
         room -= len(shown[-1].lines)
     return Diff(files, shown)
 
@@ -93,15 +93,15 @@ def _own_rows(file: File, patch: str) -> list[str]:
     return "".join(own or sections).split("\n")[:-1]  # git quotes an unusual path, which then matches none
 
 
-def _shown(file: File, patch: list[str], redactor: Redactor) -> Shown:
-    kept = patch[:_MOST_LINES_OF_A_FILE]
+def _file_diff(file: File, patch: list[str], redactor: Redactor) -> FileDiff:
+    kept = patch[:_MAX_LINES_OF_A_FILE]
     notes = ["binary, or larger than 1 MiB"] if file.added is None else []
     hunks: list[list[str]] = []
     in_header = True
     for row in kept:
         in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
         if in_header:
-            notes += (note for start, note in _WORTH_TELLING.items() if row.startswith(start))
+            notes += (note for start, note in _HEADER_NOTES.items() if row.startswith(start))
         elif row.startswith("@@"):
             hunks.append([row])
         elif not row.startswith("\\"):
@@ -111,10 +111,10 @@ def _shown(file: File, patch: list[str], redactor: Redactor) -> Shown:
         notes.append("redacted: what looks like a secret is masked, and `git diff` shows it")
     hunks = clean
     if len(patch) > len(kept):
-        notes.append(f"cut: {words.count(len(patch) - len(kept), 'more line')} not shown")
+        notes.append(f"cut: {formatting.count(len(patch) - len(kept), 'more line')} not shown")
     if any(len(row) > _WIDEST_LINE for hunk in hunks for row in hunk):
         notes.append(f"cut: long lines end at {_WIDEST_LINE} characters")
-    return Shown(file, [line for hunk in hunks for line in _lines(file.path, *hunk)], notes)
+    return FileDiff(file, [line for hunk in hunks for line in _lines(file.path, *hunk)], notes)
 
 
 def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:
@@ -148,4 +148,4 @@ def _lines(path: str, heading: str, *rows: str) -> Iterator[Line]:
 
 
 def _text(row: str) -> str:
-    return words.visible(row[1:_WIDEST_LINE].removesuffix("\r")) + "…" * (len(row) > _WIDEST_LINE)
+    return formatting.visible(row[1:_WIDEST_LINE].removesuffix("\r")) + "…" * (len(row) > _WIDEST_LINE)

@@ -1,13 +1,13 @@
-"""Receipts for a page, with as much of their logs and screenshots as it can hold."""
+"""Receipts for a page, with as much of their logs and screenshots as fits on it."""
 
 import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from changeloop.change.answers import CheckResult
 from changeloop.proof.receipts import WORKTREE, Receipt, Receipts
-from changeloop.report import words
-from changeloop.report.evidence import Check
+from changeloop.report import formatting
 from changeloop.store.redaction import redact
 
 _MOST_RECEIPTS = 60
@@ -37,7 +37,7 @@ class Exhibits(NamedTuple):
     left_out: int = 0
 
 
-def exhibits_of(store: Receipts | None, checks: Sequence[Check], keys: Sequence[str]) -> Exhibits:
+def exhibits_of(store: Receipts | None, checks: Sequence[CheckResult], keys: Sequence[str]) -> Exhibits:
     if not store:
         return Exhibits({}, [])
     named = {check.receipt: check.name for check in checks}
@@ -47,13 +47,12 @@ def exhibits_of(store: Receipts | None, checks: Sequence[Check], keys: Sequence[
     others.sort(key=lambda receipt: (receipt.check, receipt.purpose))
     receipts = [*sorted(own, key=lambda receipt: receipt.status == "pass"), *others]
     shown = list(_exhibits(store, receipts[:_MOST_RECEIPTS]))
-    return Exhibits(
-        {named[each.receipt.id]: each for each in shown[: len(own)]}, shown[len(own) :], len(receipts) - len(shown)
-    )
+    of_checks = {named[each.receipt.id]: each for each in shown[: len(own)]}
+    return Exhibits(of_checks, shown[len(own) :], len(receipts) - len(shown))
 
 
 def cleaned(text: str) -> str:
-    return redact(words.without_colours(text)).replace(f"{WORKTREE}/", "").replace(WORKTREE, ".")
+    return redact(formatting.without_colours(text)).replace(f"{WORKTREE}/", "").replace(WORKTREE, ".")
 
 
 def _exhibits(store: Receipts, receipts: Sequence[Receipt]) -> Iterator[Exhibit]:

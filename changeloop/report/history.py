@@ -1,4 +1,4 @@
-"""The ledger as events, and as one story for each change."""
+"""The ledger as events, and grouped by change."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -31,25 +31,37 @@ class Event(NamedTuple):
         return [str(item) for item in value] if isinstance(value, list) else []
 
     @property
-    def holds(self) -> bool:
-        """Of a proof. An approval that is still to come is not the agent's fault."""
+    def is_full_proof(self) -> bool:
+        return self.kind == "prove" and not self.facts.get("partial")
+
+    @property
+    def is_denial(self) -> bool:
+        return self.kind == "guard" and self.text("verdict") == "deny"
+
+    @property
+    def passed(self) -> bool:
+        """Whether a proof passed. A missing approval is not the agent's fault, so it does not count as a failure."""
         awaits_approval = self.names("blockers") == ["approval-needed"] and not self.names("failed")
         return self.text("state") in ("proven", "accepted") or awaits_approval
 
 
-class Story(NamedTuple):
+class ChangeHistory(NamedTuple):
     change: str
     events: list[Event]
 
     @property
     def proofs(self) -> list[Event]:
-        return [event for event in self.events if event.kind == "prove" and not event.facts.get("partial")]
+        return [event for event in self.events if event.is_full_proof]
 
     @property
     def landing(self) -> Event | None:
-        """The one that stands."""
+        """The last landing, unless it was undone."""
         last = next((event for event in reversed(self.events) if event.kind in ("land", "undo")), None)
         return last if last and last.kind == "land" else None
+
+    @property
+    def end(self) -> Event:
+        return self.landing or self.events[-1]
 
     @property
     def cycle_seconds(self) -> float | None:
@@ -64,9 +76,11 @@ class Story(NamedTuple):
         """Each acceptance or rejection of proven work, with the time for which that work had been ready."""
         ready_since = None
         for event in self.events:
-            if event.kind == "prove" and not event.facts.get("partial"):
-                is_same_work = ready_since is not None and not event.number("ran")
-                ready_since = None if not event.holds else ready_since if is_same_work else event.at
+            if event.is_full_proof:
+                if not event.passed:
+                    ready_since = None
+                elif ready_since is None or event.number("ran"):
+                    ready_since = event.at
             elif event.kind in ("accept", "reject") and ready_since is not None:
                 yield event, max(0, event.at - ready_since)
                 ready_since = None
@@ -87,11 +101,11 @@ def events_of(project: Project) -> list[Event]:
     return events
 
 
-def stories_of(events: Iterable[Event]) -> list[Story]:
-    by_change: dict[str, list[Event]] = defaultdict(list)
+def by_change(events: Iterable[Event]) -> list[ChangeHistory]:
+    grouped: dict[str, list[Event]] = defaultdict(list)
     for event in events:
-        by_change[event.change].append(event)
-    return [Story(change, own) for change, own in by_change.items() if change]
+        grouped[event.change].append(event)
+    return [ChangeHistory(change, own) for change, own in grouped.items() if change]
 
 
 def seconds_of(time: str) -> float:

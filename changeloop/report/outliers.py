@@ -1,51 +1,56 @@
 """Runs and changes that took three times what is usual for their kind."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import median
+from typing import NamedTuple
 
-from changeloop.report.history import Event, Story
-from changeloop.store.records import Json
+from changeloop.report.history import ChangeHistory, Event
+from changeloop.report.usage import Usage
+from changeloop.store.codec import Omittable
 
 _FACTOR = 3
-_FEWEST_EARLIER = 3
-_MOST_EARLIER = 20
-# Below these, three times the usual is noise.
-_LEAST_EXCESS = {"run_seconds": 1, "cycle_seconds": 60, "check_seconds": 1, "tokens": 1}
+_MIN_SAMPLES = 3
+_MAX_SAMPLES = 20
+# A smaller excess over the median is noise.
+_MIN_EXCESS = {"run_seconds": 1, "cycle_seconds": 60, "check_seconds": 1, "tokens": 1}
 
 
-class _Usual:
-    """The median of what came before."""
-
-    def __init__(self, measure: str) -> None:
-        self._measure = measure
-        self.earlier: deque[float] = deque(maxlen=_MOST_EARLIER)
-
-    def flag(self, value: float, event: Event) -> Iterator[Json]:
-        usual = median(self.earlier) if len(self.earlier) >= _FEWEST_EARLIER else 0
-        if usual and value >= _FACTOR * usual and value - usual >= _LEAST_EXCESS[self._measure]:
-            facts = {"measure": self._measure, "value": value, "usual": usual}
-            yield {"change": event.change or None, "time": event.text("time"), **facts}
+class Outlier(NamedTuple):
+    change: str | None
+    time: str
+    measure: str
+    value: float
+    usual: float
+    check: Omittable[str] = None
+    receipt: Omittable[str] = None
 
 
-def of_runs(events: Iterable[Event]) -> Iterator[Json]:
-    """A failure often ends early, so only passing runs say what is usual."""
-    usuals: dict[tuple[str, str], _Usual] = defaultdict(lambda: _Usual("run_seconds"))
+def of_runs(events: Iterable[Event]) -> Iterator[Outlier]:
+    """A failure often ends early, so only passing runs count towards the median."""
+    samples: dict[str, list[float]] = defaultdict(list)
     for run in (event for event in events if event.kind == "run"):
-        usual = usuals[run.text("check"), run.text("purpose")]
-        which = {"check": f"{run.text('check')} {run.text('purpose')}".rstrip(), "receipt": run.text("receipt")}
-        yield from (flag | which for flag in usual.flag(run.number("seconds"), run))
+        check = f"{run.text('check')} {run.text('purpose')}".rstrip()
+        if outlier := _compare("run_seconds", run.number("seconds"), samples[check], run):
+            yield outlier._replace(check=check, receipt=run.text("receipt"))
         if run.text("status") == "pass":
-            usual.earlier.append(run.number("seconds"))
+            samples[check].append(run.number("seconds"))
 
 
-def of_changes(stories: Iterable[Story], usages: dict[str, Json]) -> Iterator[Json]:
-    """Each is held against those that had landed by then, so an open change is flagged while it can be stopped."""
-    usuals = {measure: _Usual(measure) for measure in ("cycle_seconds", "check_seconds", "tokens")}
-    for story in sorted(stories, key=lambda story: (story.landing or story.events[-1]).at):
-        values = story.cycle_seconds, story.check_seconds, usages[story.change]["tokens"]
-        for usual, value in zip(usuals.values(), values, strict=True):
-            if value is not None:
-                yield from usual.flag(value, story.landing or story.events[-1])
-                if story.landing:
-                    usual.earlier.append(value)
+def of_changes(changes: Iterable[ChangeHistory], usages: dict[str, Usage]) -> Iterator[Outlier]:
+    """A change is compared with those that had landed by then, so an open one is flagged while it can be stopped."""
+    samples: dict[str, list[float]] = {"cycle_seconds": [], "check_seconds": [], "tokens": []}
+    for each in sorted(changes, key=lambda each: each.end.at):
+        values = each.cycle_seconds, each.check_seconds, usages[each.change].tokens
+        for measure, value in zip(samples, values, strict=True):
+            if value is not None and (outlier := _compare(measure, value, samples[measure], each.end)):
+                yield outlier
+            if value is not None and each.landing:
+                samples[measure].append(value)
+
+
+def _compare(measure: str, value: float, earlier: list[float], event: Event) -> Outlier | None:
+    usual = len(earlier) >= _MIN_SAMPLES and median(earlier[-_MAX_SAMPLES:])
+    if usual and value >= _FACTOR * usual and value - usual >= _MIN_EXCESS[measure]:
+        return Outlier(event.change or None, event.text("time"), measure, value, usual)
+    return None

@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from changeloop import __version__
-from changeloop.report import evidence, exhibits, figures, words
+from changeloop.report import evidence, exhibits, formatting, metric_text
 from changeloop.store import records
 
 _TONES = {
@@ -22,16 +22,14 @@ def render(template: str, **facts: object) -> str:
         lstrip_blocks=True,
         finalize=_visible,
     )
-    environment.globals |= {"words": words, "figures": figures, "version": __version__, "now": records.now()}
-    environment.filters |= {"tone": _tone, "tally": evidence.tally, "cleaned": exhibits.cleaned}
-    environment.filters["short"] = words.shortened
+    environment.globals |= {"formatting": formatting, "metric_text": metric_text}
+    environment.globals |= {"version": __version__, "now": records.now()}
+    environment.filters |= {"tone": lambda status: _TONES.get(status, ""), "cleaned": exhibits.cleaned}
+    environment.filters |= {"short": formatting.shortened, "score": evidence.score, "tally": evidence.tally}
+    environment.filters |= {"base_result": evidence.base_result, "without_tests": evidence.without_tests}
     return environment.get_template(template).render(facts)
-
-
-def _tone(status: str) -> str:
-    return _TONES.get(status, "")
 
 
 def _visible(value: object) -> object:
     """A macro's output has been through here already."""
-    return value if hasattr(value, "__html__") else words.visible(str(value))
+    return value if hasattr(value, "__html__") else formatting.visible(str(value))

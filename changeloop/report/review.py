@@ -6,7 +6,6 @@ from changeloop.report import diffs, exhibits, history, pages, timeline, usage
 from changeloop.report.attention import needing_attention
 from changeloop.report.case import Case, Sides, redactor_of
 from changeloop.report.diffs import Diff
-from changeloop.report.evidence import evidence_of
 from changeloop.store.project import Project
 
 _MOST_CONTRACT_FILES = 30
@@ -26,7 +25,7 @@ _VERDICTS = {
 
 
 def review_page(project: Project, case: Case) -> str:
-    evidence = evidence_of(case.answer)
+    evidence = case.status
     events = (event for event in history.events_of(project) if event.change == evidence.change)
     specs, code = _diffs(project, case.sides)
     return pages.render(
@@ -46,30 +45,31 @@ def review_page(project: Project, case: Case) -> str:
 
 
 def _diffs(project: Project, sides: Sides | None) -> tuple[Diff | None, Diff | None]:
-    """Every path is in one of them, or in the contract."""
+    """The diffs of the specs and of the code. Every path is in one of them, or in the contract."""
     if not sides or not sides.old:
         return None, None
-    specs, contract = f"{kinds.SPECS}/", f"{sides.contract}/"
+    specs = f"{kinds.SPECS}/"
+    not_code = (specs, f"{sides.contract}/")
     redactor = redactor_of(project)
-    return (
-        diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs), redactor),
-        diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith((specs, contract)), redactor),
-    )
+    of_specs = diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs), redactor)
+    of_code = diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith(not_code), redactor)
+    return of_specs, of_code
 
 
 def _contract(project: Project, sides: Sides) -> dict[str, str]:
     entries = trees.listing(project.git, sides.new, [f"{sides.contract}/"])
     paths = sorted(entries, key=lambda path: (not path.endswith("/proposal.md"), path))
     contents = trees.read(project.git, {path: entries[path] for path in paths[:_MOST_CONTRACT_FILES]})
-    files = {path.removeprefix(f"{sides.contract}/"): _excerpt(content) for path, content in contents.items()}
+    redactor = redactor_of(project)
+    texts = {path: redactor(content.decode("utf-8-sig", errors="replace")) for path, content in contents.items()}
+    files = {path.removeprefix(f"{sides.contract}/"): _excerpt(text) for path, text in texts.items()}
     if more := paths[_MOST_CONTRACT_FILES:]:
-        files[f"Cut: {len(more):,} more"] = _excerpt("\n".join(more).encode(errors="replace"))
+        files[f"Cut: {len(more):,} more"] = _excerpt("\n".join(more))
     return files
 
 
-def _excerpt(content: bytes) -> str:
-    if b"\0" in content[:_LONGEST_CONTRACT_FILE]:
+def _excerpt(text: str) -> str:
+    shown, left_out = text[:_LONGEST_CONTRACT_FILE].rstrip(), len(text) - _LONGEST_CONTRACT_FILE
+    if "\0" in shown:
         return "[A binary file.]"
-    left_out = len(content) - _LONGEST_CONTRACT_FILE
-    text = content[:_LONGEST_CONTRACT_FILE].decode("utf-8-sig", errors="replace").rstrip()
-    return f"{text}\n\n[Cut: {left_out:,} bytes.]" if left_out > 0 else text
+    return f"{shown}\n\n[Cut: {left_out:,} characters.]" if left_out > 0 else shown

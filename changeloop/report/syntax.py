@@ -9,31 +9,24 @@ from pygments.lexers import TextLexer, find_lexer_class_for_filename
 
 Tokens = list[tuple[str, str]]  # a style's class, or none, and the text
 
-_CLASSES = (
-    (token.Comment, "c"),
-    (token.Keyword, "k"),
-    (token.Operator.Word, "k"),
-    (token.String, "s"),
-    (token.Number, "n"),
-    (token.Name.Builtin, "n"),
-    (token.Name.Function, "f"),
-    (token.Name.Class, "f"),
-    (token.Name.Decorator, "f"),
-    (token.Name.Tag, "f"),
-    (token.Generic.Heading, "h"),
-    (token.Generic.Subheading, "h"),
-    (token.Generic.Strong, "h"),
-)
+_CLASSES = {
+    "c": [token.Comment],
+    "k": [token.Keyword, token.Operator.Word],
+    "s": [token.String],
+    "n": [token.Number, token.Name.Builtin],
+    "f": [token.Name.Function, token.Name.Class, token.Name.Decorator, token.Name.Tag],
+    "h": [token.Generic.Heading, token.Generic.Subheading, token.Generic.Strong],
+}
 
 
 def coloured(path: str, lines: list[str]) -> list[Tokens]:
     result: list[Tokens] = [[]]
     for kind, text in _lexer(PurePosixPath(path).name).get_tokens("\n".join(lines) + "\n"):
-        style = next((name for family, name in _CLASSES if kind[: len(family)] == family), "")
+        style = next((name for name in _CLASSES for family in _CLASSES[name] if kind[: len(family)] == family), "")
         first, *others = text.split("\n")
         result[-1].append((style, first))
         result += ([(style, part)] for part in others)
-    # A reviewer must see the very code, so a lexer that drops or adds anything is not believed.
+    # A reviewer must see the exact code, so the colours are dropped if the lexer changed any text.
     if ["".join(text for _, text in tokens) for tokens in result[:-1]] != lines:
         return [[("", line)] for line in lines]
     return [[(style, text) for style, text in tokens if text] for tokens in result[:-1]]

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from changeloop.change.answers import ChangeStatus
 from changeloop.errors import listing
-from changeloop.report import words
-from changeloop.report.evidence import Evidence
+from changeloop.report import formatting
 from changeloop.report.history import Event
 
 # For each event worth a line: its title, its tone, and the facts that tell more.
-_TOLD = {
+_SHOWN = {
     "new": ("Opened", "", ()),
     "approve": ("Contract approved", "good", ()),
     "amend": ("Contract amended", "warn", ("why",)),
@@ -29,46 +29,47 @@ _TOLD = {
 }
 
 
-class Moment(NamedTuple):
+class Entry(NamedTuple):
     time: str
     title: str
     tone: str
     detail: str = ""
 
 
-def timeline(events: Iterable[Event], evidence: Evidence) -> list[Moment]:
+def timeline(events: Iterable[Event], status: ChangeStatus) -> list[Entry]:
     """From the ledger. Without one, from the decisions that the proof itself records."""
-    moments = [moment for event in events if (moment := _moment(event))] or sorted(_of_proof(evidence))
-    runs = (list(same) for _, same in groupby(moments, lambda moment: moment[1:]))
+    entries = [entry for event in events if (entry := _entry(event))] or sorted(_of_proof(status))
+    runs = (list(same) for _, same in groupby(entries, lambda entry: entry[1:]))
     return [run[-1]._replace(title=f"{run[0].title}, {len(run)} times") if run[1:] else run[0] for run in runs]
 
 
-def _moment(event: Event) -> Moment | None:
+def _entry(event: Event) -> Entry | None:
     time = event.text("time")
-    if event.kind == "prove" and not event.facts.get("partial"):
+    if event.is_full_proof:
         causes = listing([*(f"{check} failed" for check in event.names("failed")), *event.names("blockers")], 6)
-        return Moment(time, *(("Proven", "good") if event.holds else ("Not proven", "bad")), causes)
-    if event.kind == "guard" and event.text("verdict") == "deny":
-        return Moment(time, "Denied by the guard", "warn", words.shortened(event.text("command") or event.text("rule")))
-    if event.kind not in _TOLD:
+        if event.passed:
+            return Entry(time, "Proven", "good", causes)
+        return Entry(time, "Not proven", "bad", causes)
+    if event.is_denial:
+        denied = formatting.shortened(event.text("command") or event.text("rule"))
+        return Entry(time, "Denied by the guard", "warn", denied)
+    if event.kind not in _SHOWN:
         return None
-    title, tone, facts = _TOLD[event.kind]
-    who = "by policy" if event.text("level") == "none" else f"by {event.text('by')} ({event.text('level')})"
-    told = (event.text("by") and who, *map(event.text, facts))
-    detail = f"on {event.text('target')}" if event.kind == "land" else ": ".join(filter(None, told))
-    return Moment(time, title, tone, words.shortened(detail, 600))
+    title, tone, facts = _SHOWN[event.kind]
+    if event.kind == "land":
+        return Entry(time, title, tone, f"on {event.text('target')}")
+    parts = [event.text(fact) for fact in facts]
+    if by := event.text("by"):
+        level = event.text("level")
+        parts.insert(0, "by policy" if level == "none" else f"by {by} ({level})")
+    return Entry(time, title, tone, formatting.shortened(": ".join(filter(None, parts)), 600))
 
 
-def _of_proof(evidence: Evidence) -> Iterator[Moment]:
-    decisions = [
-        ("Contract approved", "good", evidence.approval),
-        ("Accepted", "good", evidence.acceptance),
-        *((f"Waived {check.name}", "warn", check.waiver) for check in evidence.checks),
-        *((f"Waived {claim.id}", "warn", claim.waiver) for claim in evidence.claims),
-        *((f"Waived {finding.id}", "warn", finding.waiver) for finding in evidence.findings),
-    ]
+def _of_proof(status: ChangeStatus) -> Iterator[Entry]:
+    decisions = [("Contract approved", "good", status.approval), ("Accepted", "good", status.acceptance)]
+    decisions += ((f"Waived {name}", "warn", waiver) for _, name, waiver in status.waivers())
     for title, tone, decision in decisions:
         if decision:
-            yield Moment(decision.time or evidence.landed, title, tone, str(decision))
-    if evidence.landed:
-        yield Moment(evidence.landed, "Landed", "good", f"on {evidence.target}")
+            yield Entry(decision.time or status.landed or "", title, tone, str(decision))
+    if status.landed:
+        yield Entry(status.landed, "Landed", "good", f"on {status.target}")

@@ -3,54 +3,82 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from changeloop.change import budget, register
+from changeloop.change import budget, registry
 from changeloop.report import usage_files, usage_formats
 from changeloop.report.usage_formats import Reading
 from changeloop.store import records
+from changeloop.store.codec import Omittable
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
 
 _AMOUNTS = ("input", "output", "cached", "cost")
 
 
-def import_usage(project: Project, change_id: str, paths: Sequence[Path]) -> Json:
-    change = register.load(project, change_id)
+class Usage(NamedTuple):
+    """An amount is None where no record states it. Only a sum over changes has the last two fields."""
+
+    tokens: int | None
+    input: int | None
+    output: int | None
+    cached: int | None
+    cost: float | None
+    tokens_complete: bool
+    cost_complete: bool
+    changes: Omittable[int] = None
+    unmeasured: Omittable[int] = None
+
+
+class RecordCounts(NamedTuple):
+    found: int
+    new: int
+    elsewhere: int  # already counted for other changes
+
+
+class ImportResult(NamedTuple):
+    change: str
+    records: RecordCounts
+    usage: Usage
+
+
+def import_usage(project: Project, change_id: str, paths: Sequence[Path]) -> ImportResult:
+    change = registry.load(project, change_id)
     offered = _latest(reading for path in paths for reading in _read(project, path))
-    with project.lock("usage", "another import"):
+    with project.locks.hold("usage", "Waiting for another import."):
         elsewhere: dict[str, list[Reading]] = defaultdict(list)
-        for other in _changes_with_usage(project) - {change.id}:
+        for other in {path.stem for path in (project.state / "usage").glob("*.json")} - {change.id}:
             for reading in _stored(project, other):
                 elsewhere[reading.id].append(reading)
-        own = [rest for reading in offered if (rest := _less(reading, elsewhere[reading.id]))]
+        own = [rest for reading in offered if (rest := _remainder(reading, elsewhere[reading.id]))]
         before = _stored(project, change.id)
         after = _latest([*before, *own])
         if after != before:
             records.write(_file(project, change.id), {"readings": after}, durable=True)
         usage = _summary(after)
-        if change.phase == "open" and usage["tokens"] is not None:
-            budget.note_tokens(project, change.id, usage["tokens"])
-    counts = {"found": len(offered), "new": len(set(after) - set(before)), "elsewhere": len(offered) - len(own)}
-    return {"change": change.id, "records": counts, "usage": usage}
+        if change.phase == "open" and usage.tokens is not None:
+            budget.note_tokens(project, change.id, usage.tokens)
+    counts = RecordCounts(len(offered), len(set(after) - set(before)), len(offered) - len(own))
+    return ImportResult(change.id, counts, usage)
 
 
-def usage_of(project: Project, change_id: str) -> Json:
+def usage_of(project: Project, change_id: str) -> Usage:
     return _summary(_stored(project, change_id))
 
 
-def total(usages: Sequence[Json]) -> Json:
+def total(usages: Sequence[Usage]) -> Usage:
     """A sum is complete only when each of its parts is."""
-    return {name: _sum(usage[name] for usage in usages) for name in ("tokens", *_AMOUNTS)} | {
-        flag: bool(usages) and all(usage[flag] for usage in usages) for flag in ("tokens_complete", "cost_complete")
-    }
+    sums = {name: _sum(getattr(usage, name) for usage in usages) for name in ("tokens", *_AMOUNTS)}
+    tokens_complete = bool(usages) and all(usage.tokens_complete for usage in usages)
+    cost_complete = bool(usages) and all(usage.cost_complete for usage in usages)
+    return Usage(**sums, tokens_complete=tokens_complete, cost_complete=cost_complete)
 
 
 def _read(project: Project, path: Path) -> list[Reading]:
-    rows = (usage_files.rows_of(file, project.tell) for file in usage_files.files_at(path))
+    rows = (usage_files.rows_of(file, project.progress.tell) for file in usage_files.files_at(path))
     found = [reading for of_file in rows for reading in usage_formats.readings(of_file)]
     if not found:
-        raise usage_files.fault(path, None, "It holds no token usage that cl knows.")
+        raise usage_files.invalid(path, None, "It contains no token usage that cl knows.")
     return found
 
 
@@ -59,7 +87,7 @@ def _latest(readings: Iterable[Reading]) -> list[Reading]:
     return sorted({reading.id: reading for reading in smallest_first}.values())
 
 
-def _less(reading: Reading, taken: Sequence[Reading]) -> Reading | None:
+def _remainder(reading: Reading, taken: Sequence[Reading]) -> Reading | None:
     """A session can serve several changes. Each gets what the session has used since the others' imports."""
     if not taken:
         return reading
@@ -69,27 +97,28 @@ def _less(reading: Reading, taken: Sequence[Reading]) -> Reading | None:
     return reading._replace(**rest) if rest["input"] or rest["output"] else None
 
 
-def _summary(readings: Sequence[Reading]) -> Json:
+def _summary(readings: Sequence[Reading]) -> Usage:
     sessions: dict[str, list[Reading]] = defaultdict(list)
     for reading in readings:
         sessions[reading.session].append(reading)
     return total([_of_session(session) for session in sessions.values()])
 
 
-def _of_session(readings: Sequence[Reading]) -> Json:
-    """Its calls and its running total tell of the same tokens, so only the fuller account counts."""
+def _of_session(readings: Sequence[Reading]) -> Usage:
+    """A session's calls and its running total describe the same tokens, so only the larger of the two counts."""
     totals = total([_of_reading(reading) for reading in readings if reading.is_total])
     calls = total([_of_reading(reading) for reading in readings if not reading.is_total])
-    fuller, other = (totals, calls) if (totals["tokens"] or -1) >= (calls["tokens"] or 0) else (calls, totals)
-    return fuller if fuller["cost"] is not None else fuller | {"cost": other["cost"]}
+    fuller, other = calls, totals
+    if (totals.tokens or -1) >= (calls.tokens or 0):
+        fuller, other = totals, calls
+    if fuller.cost is None:
+        return fuller._replace(cost=other.cost)
+    return fuller
 
 
-def _of_reading(reading: Reading) -> Json:
-    return {name: getattr(reading, name) for name in _AMOUNTS} | {
-        "tokens": _sum((reading.input, reading.output)),
-        "tokens_complete": None not in (reading.input, reading.output),
-        "cost_complete": reading.cost is not None,
-    }
+def _of_reading(reading: Reading) -> Usage:
+    counts = reading.input, reading.output
+    return Usage(_sum(counts), *counts, reading.cached, reading.cost, None not in counts, reading.cost is not None)
 
 
 def _sum(amounts: Iterable[Any]) -> Any:
@@ -103,10 +132,6 @@ def _stored(project: Project, change_id: str) -> list[Reading]:
         return [Reading(*row) for row in record["readings"]] if record else []
     except (KeyError, TypeError) as error:
         raise Damaged(_file(project, change_id), "parts of it are missing") from error
-
-
-def _changes_with_usage(project: Project) -> set[str]:
-    return {path.stem for path in (project.state / "usage").glob("*.json")}
 
 
 def _file(project: Project, change_id: str) -> Path:

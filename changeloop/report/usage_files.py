@@ -22,10 +22,10 @@ def rows_of(path: Path, tell: Callable[[str], None]) -> Iterator[Json]:
                 rows = document if isinstance(document, list) else [document]
                 yield from (row for row in rows if isinstance(row, dict))
     except OSError as error:
-        raise fault(path, None, f"It cannot be read: {error.strerror}.", "Check the path.") from error
+        raise invalid(path, None, f"It cannot be read: {error.strerror}.", "Check the path.") from error
 
 
-def fault(path: Path, line: int | None, message: str, fix: str = FORMATS) -> Invalid:
+def invalid(path: Path, line: int | None, message: str, fix: str = FORMATS) -> Invalid:
     return Invalid.of("invalid-usage", [Problem(str(path), line, message, fix)])
 
 
@@ -41,7 +41,7 @@ def _documents(path: Path, file: TextIO, tell: Callable[[str], None]) -> Iterato
             if not has_rows:
                 yield from _indented(path, line + file.read(), number)
             elif line.endswith("\n"):
-                raise fault(path, number, "This line is not JSON.", "Remove the line, then import again.") from error
+                raise invalid(path, number, "This line is not JSON.", "Remove the line, then import again.") from error
             else:
                 tell(f"The last line of {path} is cut short, so it was left out. Import again when it is whole.")
         has_rows = True
@@ -56,5 +56,5 @@ def _indented(path: Path, text: str, first_line: int) -> Iterator[object]:
         try:
             document, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
-            raise fault(path, first_line + getattr(error, "lineno", 1) - 1, "This is not JSON.") from error
+            raise invalid(path, first_line + getattr(error, "lineno", 1) - 1, "This is not JSON.") from error
         yield document

@@ -33,7 +33,7 @@ class _Span(NamedTuple):
 
 
 def readings(rows: Iterable[Json]) -> Iterator[Reading]:
-    """A file may mix the formats. Rows that tell no usage are passed over."""
+    """A file may mix the formats. Rows without usage are skipped."""
     found: list[Reading] = []
     spans: list[_Span] = []
     thread = ""
@@ -64,11 +64,8 @@ def _claude_result(row: Json) -> Reading:
     session = f"claude/{row.get('session_id') or records.digest(row)}"
     tokens = _claude_tokens(row.get("usage"))
     if isinstance(row.get("modelUsage"), dict) and (models := row["modelUsage"].values()):  # these count subagents too
-        tokens = (
-            _sum(models, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
-            _sum(models, "outputTokens"),
-            _sum(models, "cacheReadInputTokens"),
-        )
+        given = _sum(models, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+        tokens = given, _sum(models, "outputTokens"), _sum(models, "cacheReadInputTokens")
     return Reading(session, session, True, *tokens, _cost(row.get("total_cost_usd")))
 
 
@@ -88,7 +85,7 @@ def _codex_total(thread: str, usage: object) -> Reading:
 
 
 def _spans(row: Json) -> Iterator[_Span]:
-    """Of an OTLP export, or the one span that an SDK's console exporter prints."""
+    """The spans of an OTLP export, or the one span that an SDK's console exporter prints."""
     if span_id := _at(row, "context", "span_id"):
         attributes = row["attributes"] if isinstance(row.get("attributes"), dict) else {}
         yield _Span(str(_at(row, "context", "trace_id")), str(span_id), str(row.get("parent_id")), attributes)
@@ -142,9 +139,9 @@ def _items(value: object, name: str) -> list[Any]:
     return items if isinstance(items, list) else []
 
 
-def _sum(holders: Iterable[object], *names: str) -> int | None:
+def _sum(objects: Iterable[object], *names: str) -> int | None:
     """OTLP writes whole numbers as strings."""
-    values = (str(_at(holder, name)).removesuffix(".0") for holder in holders for name in names)
+    values = (str(_at(each, name)).removesuffix(".0") for each in objects for name in names)
     counts = [int(value) for value in values if value.isdecimal() and len(value) < 16]
     return sum(counts) if counts else None
 

@@ -52,9 +52,10 @@ def holds_installed_copy(worktree: Path) -> bool:
 
 
 def _environments(command: str | list[str], worktree: Path, search_path: str) -> set[Path]:
-    words = (
-        [word.strip("'\"") for word in re.findall(_COMMAND_WORD, command)] if isinstance(command, str) else command[:1]
-    )
+    if isinstance(command, str):
+        words = [word.strip("'\"") for word in re.findall(_COMMAND_WORD, command)]
+    else:
+        words = command[:1]
     own = _own_environments(worktree)
     if not own and any(word in _LAUNCHERS or ("/" in word and not os.path.isabs(word)) for word in words):
         words += ["python", "python3"]  # a script may call either
@@ -80,9 +81,8 @@ def _own_environments(worktree: Path) -> list[Path]:
 def _editable_sources(prefix: Path) -> Iterator[Path]:
     yield from (source for source, is_editable in _local_installs(prefix) if is_editable)
     for listing in prefix.glob("lib/*/site-packages/*.pth"):
-        yield from (
-            Path(line).resolve() for line in os.fsdecode(listing.read_bytes()).splitlines() if line.startswith("/")
-        )
+        lines = os.fsdecode(listing.read_bytes()).splitlines()
+        yield from (Path(line).resolve() for line in lines if line.startswith("/"))
 
 
 def _local_installs(prefix: Path) -> Iterator[tuple[Path, bool]]:

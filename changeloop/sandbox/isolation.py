@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-# /run and /tmp hold the sockets of daemons that would act for the command, and read-only does not stop a connection.
+# /run and /tmp contain sockets of daemons that would act for the command, and read-only does not stop a connection.
 _PRIVATE = [folder for folder in ("/tmp", "/run") if os.path.isdir(folder)]
 _WALLS = (
     *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
@@ -22,9 +22,8 @@ def obstacle() -> str:
     """Why nothing can be isolated here. Empty where it can."""
     if not shutil.which("bwrap"):
         return "bubblewrap (`bwrap`) is not installed"
-    probe = subprocess.run(
-        ["bwrap", *_WALLS, "/bin/sh", "-c", ":"], cwd="/", stdin=subprocess.DEVNULL, capture_output=True
-    )
+    command = ["bwrap", *_WALLS, "/bin/sh", "-c", ":"]
+    probe = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
     return f"bubblewrap cannot start: {probe.stderr.decode(errors='replace').strip()}" if probe.returncode else ""
 
 

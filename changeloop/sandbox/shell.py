@@ -4,19 +4,23 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-# These would aim a tool at an environment or a cache that belongs to another worktree.
-_NOT_INHERITED = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR", "PYTHONPYCACHEPREFIX", "PWD", "OLDPWD")
+from changeloop.sandbox.output import Output
+from changeloop.store import files
+
 _GRACE_SECONDS = 2
 # The command itself names its group to the watcher before it starts, so there is no moment at which it runs unwatched.
-# The watcher's pipe comes as its standard error, which it then points at the log. A shell may warn there as it starts.
-_ENLIST = 'echo "group $$" >&2 && exec "$@" 2>>"$0"'
+# The watcher's pipe comes as its standard input, which it then points at the real one.
+_ENLIST = 'echo "group $$" >&0 && exec "$@" <"$0"'
 _WATCH = 'while read -r word id; do [ "$word" = group ] && group=$id; done; kill -s KILL -- "-${group:?}"'
+_CLEAN_UP = 'read -r _; [ ! -e "$0" ] || rm -rf -- "$0" || { sleep 1; chmod -R u+rwx "$0"; rm -rf -- "$0"; }'
+_OWN_VARIABLE = r"\$\{?(CL_RUN_ID|CL_[A-Z]+)\}?"
 
 _running: set[int] = set()
 _stopping = threading.Event()
@@ -25,23 +29,20 @@ _stopping = threading.Event()
 class Ending(NamedTuple):
     code: int | None
     mishap: str = ""  # why it could not run to its own end
+    timed_out: bool = False
 
 
 class Wiring(NamedTuple):
     stdin: Path | None = None  # default: closed
-    stdout: Path | None = None  # default: the log
+    stdout: Output | None = None  # default: the log
     wrapper: Sequence[str] = ()  # a program that starts the shell
 
 
 _PLAIN = Wiring()
 
 
-def environment(**extra: str) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | {"CI": "1"} | extra
-
-
 def run(
-    command: str | list[str], folder: Path, env: Mapping[str, str], log: Path, timeout: float, wiring: Wiring = _PLAIN
+    command: str | list[str], folder: Path, env: Mapping[str, str], log: Output, timeout: float, wiring: Wiring = _PLAIN
 ) -> Ending:
     with started(command, folder, env, log, wiring) as process:
         # Waiting with a time-out would poll, and add its delay to every short check.
@@ -54,7 +55,7 @@ def run(
             alarm.cancel()
     refuse_if_stopping()
     if late.is_set():
-        return Ending(None, f"it ran past its time-out of {timeout:g} s")
+        return Ending(None, f"it ran past its time-out of {timeout:g} s", timed_out=True)
     if code in (126, 127):
         return Ending(code, "a command was not found" if code == 127 else "a command could not be executed")
     if code < 0 or code - 128 in signal.valid_signals() - set(range(32, 128)):
@@ -64,24 +65,20 @@ def run(
 
 @contextmanager
 def started(
-    command: str | list[str], folder: Path, env: Mapping[str, str], log: Path, wiring: Wiring = _PLAIN
+    command: str | list[str], folder: Path, env: Mapping[str, str], log: Output, wiring: Wiring = _PLAIN
 ) -> "Iterator[subprocess.Popen[bytes]]":
-    """Output goes to a file, since a grandchild could hold a pipe open for ever."""
     refuse_if_stopping()
-    argv = (
-        ["-c", command] if isinstance(command, str) else ["-c", 'exec "$@"', "sh", *_with_own_variables(command, env)]
-    )
-    with _watcher() as watcher:
-        with ExitStack() as files:
-            process = subprocess.Popen(
-                ["/bin/sh", "-c", _ENLIST, log.absolute(), *wiring.wrapper, "/bin/sh", *argv],
-                cwd=folder,
-                env=env,
-                stdin=files.enter_context(wiring.stdin.open("rb")) if wiring.stdin else subprocess.DEVNULL,
-                stdout=files.enter_context(wiring.stdout.open("wb") if wiring.stdout else log.open("ab")),
-                stderr=watcher.stdin,
-                start_new_session=True,
-            )
+    with _watcher() as watcher, ExitStack() as pipes:
+        errors = pipes.enter_context(log.listening())
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", _ENLIST, wiring.stdin or os.devnull, *wiring.wrapper, *argv_of(command, env)],
+            cwd=folder,
+            env=env,
+            stdin=watcher.stdin,
+            stdout=pipes.enter_context(wiring.stdout.listening()) if wiring.stdout else errors,
+            stderr=errors,
+            start_new_session=True,
+        )
         _running.add(process.pid)
         try:
             refuse_if_stopping()
@@ -91,6 +88,28 @@ def started(
             _signal(process.pid, signal.SIGKILL)
             process.wait()
             _running.discard(process.pid)
+
+
+def argv_of(command: str | list[str], env: Mapping[str, str]) -> list[str]:
+    """No shell expands a list of words, but it too must learn where the report goes."""
+    if isinstance(command, str):
+        return ["/bin/sh", "-c", command]
+    words = (re.sub(_OWN_VARIABLE, lambda use: env.get(use[1], use[0]), word) for word in command)
+    return ["/bin/sh", "-c", 'exec "$@"', "sh", *words]
+
+
+@contextmanager
+def private_folder() -> Iterator[Path]:
+    """For what a command writes itself, such as its report. It is deleted even if cl is killed."""
+    folder = Path(tempfile.mkdtemp(prefix="cl-run-"))
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _CLEAN_UP, folder], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ):
+        try:
+            yield folder
+        finally:
+            files.delete(folder)
 
 
 @contextmanager
@@ -118,11 +137,6 @@ def _watcher() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         ["/bin/sh", "-c", _WATCH], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
     )
-
-
-def _with_own_variables(words: list[str], env: Mapping[str, str]) -> list[str]:
-    """No shell expands an argv, but it too must learn where the report goes."""
-    return [re.sub(r"\$\{?(CL_[A-Z]+)\}?", lambda use: env.get(use[1], use[0]), word) for word in words]
 
 
 def _end_late(process: "subprocess.Popen[bytes]", late: threading.Event) -> None:

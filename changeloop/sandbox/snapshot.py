@@ -1,24 +1,25 @@
 """The tree of a sandbox's files as they are now, committed or not.
 
 A private index holds the paths that the real one tracks, and the untracked ones that are not ignored. It has none of
-the real one's flags, so assume-unchanged and skip-worktree hide nothing.
+the real one's flags, so assume-unchanged and skip-worktree hide nothing. It never holds a copied file.
 """
 
 import hashlib
 import os
+import shutil
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from changeloop.git import index, trees
+from changeloop.git import conversion, index, trees
 from changeloop.git.process import Git
+from changeloop.sandbox import withheld
 from changeloop.sandbox.worktree import Sandbox, verify
-from changeloop.store import locks, work
+from changeloop.store import work
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
 # Git compares times by the second, so a file can change unseen until its stat data is this old.
 _SETTLING_NS = 2_000_000_000
@@ -28,66 +29,74 @@ _LARGEST_GLANCE = 1 << 20
 
 class Snapshot(NamedTuple):
     tree: str
-    repositories: list[str]  # nested repositories, whose files no tree can hold
+    left_out: list[str]  # nested repositories, which end in a slash, and copies that git does not ignore
+
+
+class _Note(NamedTuple):
+    """What the last snapshot found out."""
+
+    tree: str = ""
+    real: list[int] | None = None  # the stamps of the real index and of the list of copies
+    private: list[int] | None = None
+    others: Sequence[str] = ()
+    absent: Sequence[str] = ()  # tracked, and not in the private index
+    added_copies: Sequence[str] = ()  # copied files that the real index has
+    young: Mapping[str, str | None] = {}
+    settled: bool = False
 
 
 def take(project: Project, sandbox: Sandbox) -> Snapshot:
     real = verify(project, sandbox) / "index"
     private = _private_index(project, sandbox)
     git = sandbox.git.with_index(private)
-    with locks.brief(project.lock_file(f"snapshot-{sandbox.change}")):
-        started = time.time_ns()
+    with project.locks.hold(f"snapshot-{sandbox.change}"):
+        long_ago = time.time_ns() - _SETTLING_NS
         private.with_suffix(".lock").unlink(missing_ok=True)  # only a killed cl can have left it
-        last = work.recall(project, sandbox.change, "snapshot")
-        if not last or last["private"] != _stamp(private):
-            last = _start_afresh(git, private)
-        real_stamp = _stamp(real)
+        last = _resume(project, sandbox, private)
+        real_stamp = _stamp(real) + _stamp(withheld.record(project, sandbox.change))
+        copied = withheld.paths(project, sandbox.change)
         finding_others = sandbox.git.start("ls-files", "-z", "--others", "--exclude-standard")
         differing = git.fields("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
         untracked = finding_others.fields()
-        others = {path for path in untracked if not path.endswith("/")}
+        others = {path for path in untracked if not path.endswith("/")} - copied
         deleted = {path for status, path in zip(differing[::2], differing[1::2], strict=True) if status == "D"}
-        stale = set(differing[1::2]) - deleted
-        if last["real"] == real_stamp:
-            unwanted, absent = set(last["others"]) - others, set(last["absent"]) | (deleted - set(last["others"]))
-            stale |= others.difference(last["others"])
+        if last.real == real_stamp:
+            unwanted, absent = set(last.others) - others, set(last.absent) | deleted.difference(last.others)
+            new, added_copies = others.difference(last.others), last.added_copies
         else:
-            unwanted, absent, new = _reconcile(sandbox, git, others, deleted)
-            stale |= new
-        young = {
-            path: digest for path, digest in last["young"].items() if digest and digest == _glance(sandbox.path / path)
-        }
+            staged, ours, converted = _reconcile(sandbox, git)
+            tracked = staged - copied
+            unwanted, absent = ours - tracked - others, (tracked - ours) | (deleted & tracked)
+            new, added_copies = (others - ours) | converted, sorted(copied & staged)
+        same = {path: seen for path, seen in last.young.items() if seen and seen == _glance(sandbox.path / path)}
         back = {path for path in absent if _is_file_in(sandbox.path, path)}
-        stale = (stale | back | _distrust(git, last, young)) - unwanted - (absent - back) - deleted
+        absent -= back
+        stale = new.union(differing[1::2], back, _distrust(git, last, same)) - unwanted - absent - deleted
         gone = unwanted | (deleted - _sparse(sandbox, deleted))
-        facts: Json = {"real": real_stamp, "others": sorted(others), "absent": sorted(absent - back)}
-        young |= {path: _glance(sandbox.path / path) if len(stale) < _FEW else None for path in stale}
-        if stale or gone or not last["tree"]:
-            facts |= {"tree": _update(project, sandbox, git, stale, gone, last["tree"]), "settled": False}
-        elif not last["settled"] and private.stat().st_mtime_ns < started - _SETTLING_NS:
+        glanced = same | {path: _glance(sandbox.path / path) if len(stale) < _FEW else None for path in stale}
+        tree, settled = last.tree, last.settled
+        if stale or gone or not tree:
+            tree, settled = _update(project, sandbox, git, stale, gone, tree), False
+        elif not settled and private.stat().st_mtime_ns < long_ago:
             # Until the index is written again, git reads every file that is as young as the index.
             git.attempt("update-index", "-q", "--refresh", "--force-write-index")
-            facts["settled"] = True
-        facts["young"] = {
-            path: young[path] for path in young if _changed_since(sandbox.path / path, started - _SETTLING_NS)
-        }
-        now: Json = last | facts | {"private": _stamp(private)}
+            settled = True
+        young = {path: seen for path, seen in glanced.items() if _changed_since(sandbox.path / path, long_ago)}
+        now = _Note(tree, real_stamp, _stamp(private), sorted(others), sorted(absent), added_copies, young, settled)
         if now != last:
-            work.note(project, sandbox.change, "snapshot", now)
-    return Snapshot(now["tree"], [path for path in untracked if path.endswith("/")])
+            work.note(project, sandbox.change, "snapshot", now._asdict())
+    left_out = [path for path in untracked if path.endswith("/") or path in copied]
+    return Snapshot(tree, left_out + [path for path in added_copies if _is_file_in(sandbox.path, path)])
 
 
 def seed(project: Project, sandbox: Sandbox, tree: str) -> None:
     """Start from the stat data of a checkout that cl has just made, which saves reading every file."""
-    import shutil
-
     real = verify(project, sandbox) / "index"
     private = _private_index(project, sandbox)
     private.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy2(real, private)
-    project.pin(pin_name(sandbox), tree)
-    facts = _nothing_known() | {"tree": tree, "real": _stamp(real), "private": _stamp(private)}
-    work.note(project, sandbox.change, "snapshot", facts)
+    project.refs.pin(pin_name(sandbox), tree)
+    work.note(project, sandbox.change, "snapshot", _Note(tree, _stamp(real), _stamp(private))._asdict())
 
 
 def pin_name(sandbox: Sandbox) -> str:
@@ -97,43 +106,56 @@ def pin_name(sandbox: Sandbox) -> str:
 def _update(project: Project, sandbox: Sandbox, git: Git, stale: set[str], gone: set[str], last_tree: str) -> str:
     index.forget(git, sorted(gone))
     index.add(git, sorted(stale))
+    _undo_conversions(sandbox, git, stale)
     tree = git.run("write-tree")
     if tree != last_tree:
-        project.pin(pin_name(sandbox), tree)
+        project.refs.pin(pin_name(sandbox), tree)
     return tree
 
 
-def _start_afresh(git: Git, private: Path) -> Json:
+def _undo_conversions(sandbox: Sandbox, git: Git, added: set[str]) -> None:
+    """A file that nobody has touched stays the blob that it was, whatever today's attributes would make of it."""
+    if len(added) < _FEW and not any(conversion.may_convert(sandbox.path, path) for path in added):
+        return
+    real, ours = index.entries(sandbox.git), index.entries(git)
+    differing = {path: real[path].entry for path in added.intersection(real.differing(ours))}
+    if untouched := conversion.untouched(git, differing):
+        trees.stage(git, {path: ours[path].entry._replace(id=differing[path].id) for path in untouched})
+
+
+def _resume(project: Project, sandbox: Sandbox, private: Path) -> _Note:
+    """Without a note that describes the private index, that index starts afresh from the real one."""
+    noted = work.recall(project, sandbox.change, "snapshot")
+    if set(noted) == set(_Note._fields) and noted["private"] == _stamp(private):
+        return _Note(**noted)
     private.parent.mkdir(parents=True, exist_ok=True)
     private.unlink(missing_ok=True)
-    staged = index.entries(Git(git.directory))
-    trees.stage(git, {path: held.entry for path, held in staged.items()})
-    return _nothing_known()
+    staged = index.entries(sandbox.git)
+    trees.stage(sandbox.git.with_index(private), {path: each.entry for path, each in staged.items()})
+    return _Note()
 
 
-def _nothing_known() -> Json:
-    return {"tree": "", "real": None, "others": [], "absent": [], "young": {}, "settled": False}
-
-
-def _reconcile(sandbox: Sandbox, git: Git, others: set[str], deleted: set[str]) -> tuple[set[str], set[str], set[str]]:
-    """After the real index changed: the paths to let go, the tracked ones that we lack, and new untracked ones."""
-    listing_ours = git.start("ls-files", "-z")
+def _reconcile(sandbox: Sandbox, git: Git) -> tuple[set[str], set[str], set[str]]:
+    """After the real index changed. Gives its paths, those of the private one, and those that are other blobs now."""
+    listing_ours = index.start_entries(git)
     entries = index.entries(sandbox.git)
-    tracked = set(entries)
-    ours = set(listing_ours.fields())
+    our_entries = listing_ours()
+    # After `git add --renormalize`, the same file is another blob.
+    converted = {path for path in entries.differing(our_entries) if conversion.may_convert(sandbox.path, path)}
+    if converted:
+        trees.stage(git, {path: entries[path].entry for path in converted})
     # A submodule that is not checked out has only the index to say where it points.
     links = entries.submodules()
     if idle := {path: entry for path, entry in links.items() if not (sandbox.path / path / ".git").exists()}:
         trees.stage(git, {path: entry for path, entry in idle.items() if (sandbox.path / path).is_dir()})
-    absent = (tracked - ours - idle.keys()) | (deleted & tracked)
-    return ours - tracked - others, absent, others - ours
+    return set(entries), set(our_entries).union(idle), converted
 
 
-def _distrust(git: Git, last: Json, unchanged: Iterable[str]) -> set[str]:
+def _distrust(git: Git, last: _Note, unchanged: Iterable[str]) -> set[str]:
     """Wipe the stat data of files that were young when they were read, so that git reads them again."""
-    doubtful = set(last["young"]).difference(unchanged)
+    doubtful = set(last.young).difference(unchanged)
     if doubtful:
-        held = trees.listing(git, last["tree"], sorted(doubtful) if len(doubtful) < _FEW else ())
+        held = trees.listing(git, last.tree, sorted(doubtful) if len(doubtful) < _FEW else ())
         trees.stage(git, {path: entry for path, entry in held.items() if path in doubtful})
     return doubtful
 

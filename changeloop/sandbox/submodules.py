@@ -1,7 +1,8 @@
-"""Work inside submodules and nested repositories, which a snapshot cannot hold and so would not land."""
+"""Work inside submodules, nested repositories and copied files, which a snapshot cannot hold and so would not land."""
 
 from collections.abc import Iterator, Mapping
 
+from changeloop.errors import listing
 from changeloop.git import index, trees
 from changeloop.git.process import Git
 from changeloop.sandbox.worktree import Sandbox
@@ -10,11 +11,18 @@ _OWN_REPOSITORY = ("is a git repository of its own", "Delete its `.git`, ignore 
 
 
 def stranded(
-    sandbox: Sandbox, nested: list[str], diff: Mapping[str, trees.Difference]
+    sandbox: Sandbox, left_out: list[str], diff: Mapping[str, trees.Difference]
 ) -> Iterator[tuple[str, str, str]]:
     """Each such place, what is wrong there, and the fix."""
-    for path in nested:
-        yield path, *_OWN_REPOSITORY
+    for path in left_out:
+        if path.endswith("/"):
+            yield path, *_OWN_REPOSITORY
+    if copies := [path for path in left_out if not path.endswith("/")]:
+        fix = (
+            f"Have .gitignore ignore {listing(copies)}, and take back any `git add` with `git rm --cached`. "
+            "Content that is meant to land needs a file of another name, without the private values."
+        )
+        yield copies[0], "is a private copy from the main checkout that git does not ignore", fix
     links = {path: new for path, (_, new) in diff.items() if new and new.mode == trees.SUBMODULE_MODE}
     is_declared = (sandbox.path / ".gitmodules").is_file()
     for path in checked_out(sandbox) if links or is_declared else ():

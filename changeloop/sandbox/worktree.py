@@ -15,10 +15,11 @@ from changeloop.store.project import Project
 class Sandbox(NamedTuple):
     change: str
     path: Path
+    borrowed: str = ""  # the branch of a worktree that cl did not make, or `HEAD` for a checkout on any branch
 
     @property
     def branch(self) -> str:
-        return f"change/{self.change}"
+        return self.borrowed or f"change/{self.change}"
 
     @property
     def ref(self) -> str:
@@ -41,18 +42,28 @@ def own_git_folder(project: Project, path: Path) -> Path | None:
 def verify(project: Project, sandbox: Sandbox) -> Path:
     """The sandbox's git folder. Without this, git could be aimed at a repository around it or at another branch."""
     if not sandbox.path.is_dir():
-        fix = f"`cl change restore {sandbox.change}` brings its last snapshot back."
-        raise Refusal("sandbox-missing", f"The sandbox {sandbox.path} is gone.", fix)
+        fix = "`{command}` brings its last snapshot back."
+        raise Refusal(
+            "sandbox-missing",
+            f"The sandbox {sandbox.path} is gone.",
+            fix,
+            command=f"cl change restore {sandbox.change}",
+        )
+    if sandbox.borrowed == "HEAD" and (folder := git_folder(sandbox.path)):
+        return folder
     folder = own_git_folder(project, sandbox.path)
+    if not folder and sandbox.borrowed:
+        message = f"The worktree {sandbox.path} has lost its link to the repository."
+        raise Refusal("worktree-unlinked", message, "Run `{command}` there.", command="git worktree repair")
     if not folder:
         message = f"The sandbox {sandbox.path} has lost its link to the repository."
-        raise Refusal("sandbox-unlinked", message, "Run `cl doctor --fix`. The files stay as they are.")
-    if (folder / "HEAD").read_bytes() != f"ref: {sandbox.ref}\n".encode():
+        fix = "Run `{command}`. The files stay as they are."
+        raise Refusal("sandbox-unlinked", message, fix, command="cl doctor --fix")
+    if (folder / "HEAD").read_bytes() != os.fsencode(f"ref: {sandbox.ref}\n"):
         current = refs.current_branch(sandbox.git)
         if current != sandbox.branch:
-            raise Refusal(
-                "sandbox-switched",
-                f"The sandbox {sandbox.path} is on {current or 'no branch'}, not on {sandbox.branch}.",
-                f"Finish any rebase there, or run `git -C {quote(str(sandbox.path))} switch {sandbox.branch}`.",
-            )
+            message = f"The sandbox {sandbox.path} is on {current or 'no branch'}, not on {sandbox.branch}."
+            command = f"git -C {quote(str(sandbox.path))} switch {quote(sandbox.branch)}"
+            fix = "Finish any rebase there, or run `{command}`. If you renamed the branch, give it its old name back."
+            raise Refusal("sandbox-switched", message, fix, command=command)
     return folder

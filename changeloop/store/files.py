@@ -1,18 +1,15 @@
 """Files of cl's own. They are written so that a kill leaves the old content or the new, never a part."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-_HEAD_BYTES = 1 << 20
-_TAIL_BYTES = 3 << 20
-
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
-    aside = _write_aside(path, content, durable, 0o666)
-    os.replace(aside, path)
+    os.replace(_write_aside(path, content, durable, 0o666), path)
     if durable:
         _sync_folder(path.parent)
 
@@ -31,11 +28,7 @@ def create_exclusively(path: Path, content: bytes, mode: int = 0o666) -> bool:
 
 def delete(path: Path) -> None:
     """Delete a file, link or folder that cl itself made. Links are never followed."""
-    if path.is_symlink() or path.is_file():
-        path.unlink()
-    elif path.is_dir():
-        import shutil
-
+    if not path.is_symlink() and path.is_dir():
         try:
             shutil.rmtree(path)
         except PermissionError:  # some build caches are read-only
@@ -44,12 +37,12 @@ def delete(path: Path) -> None:
                     if not os.path.islink(child := os.path.join(folder, name)):
                         os.chmod(child, stat.S_IRWXU)
             shutil.rmtree(path)
-    elif path.exists():
+    elif path.is_symlink() or path.exists():
         path.unlink()
 
 
 def remove_empty_folders(root: Path, paths: Iterable[str]) -> None:
-    """Those that held these paths."""
+    """Remove the folders that contained these paths, where they are empty now."""
     for folder in sorted({parent for path in paths for parent in Path(path).parents[:-1]}, reverse=True):
         with suppress(OSError):
             (root / folder).rmdir()
@@ -62,35 +55,20 @@ def ignore_everything_in(folder: Path) -> None:
 
 def contents_of(folder: Path) -> dict[str, bytes]:
     """The files below a folder, under their paths within it."""
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()
-    }
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def bounded(path: Path) -> str:
-    """A log's text, without its middle if it is too long to keep."""
-    with path.open("rb") as file:
-        if (left_out := path.stat().st_size - _HEAD_BYTES - _TAIL_BYTES) <= 0:
-            return file.read(_HEAD_BYTES + _TAIL_BYTES).decode(errors="replace")
-        head = file.read(_HEAD_BYTES)
-        file.seek(left_out, os.SEEK_CUR)
-        tail = file.read(_TAIL_BYTES)
-    # The lines that the cuts go through are dropped: half a secret would not be recognised.
-    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
-    return (head + f"\n[cl left out {left_out:,} bytes here]\n".encode() + tail).decode(errors="replace")
-
-
-def tail_of(path: Path, lines: int = 12, width: int = 200) -> str:
-    """The end of a log, short enough for a message."""
+def tail_of(path: Path) -> str:
+    """The last 12 lines of a log, each cut short enough for a message."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - 16384))
-            last = [line.rstrip() for line in file.read().decode(errors="replace").splitlines() if line.strip()][
-                -lines:
-            ]
+            text = file.read().decode(errors="replace")
     except FileNotFoundError:
         return ""
-    return "\n".join(line if len(line) <= width else line[:width] + "…" for line in last)
+    filled = [line.rstrip() for line in text.splitlines() if line.strip()]
+    return "\n".join(line if len(line) <= 200 else line[:200] + "…" for line in filled[-12:])
 
 
 def _write_aside(path: Path, content: bytes, durable: bool, mode: int) -> Path:

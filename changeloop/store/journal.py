@@ -7,6 +7,7 @@ A Land across several repositories keeps a part for each of them in the same fil
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from changeloop.errors import Refusal
 from changeloop.store import records
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
@@ -15,6 +16,7 @@ from changeloop.store.records import Damaged, Json
 Step = Literal["planned", "files", "ref", "done"]
 
 _LEAD = ""
+_KEYS = ("ref", "old", "new", "checkout", "paths", "changes", "sequel")  # of a stored plan
 
 
 class Plan(NamedTuple):
@@ -24,7 +26,7 @@ class Plan(NamedTuple):
     checkout: str | None  # where the ref is checked out, relative to the repository's git folder
     paths: list[str]
     changes: list[str]
-    sequel: Json  # what is to be recorded once the ref has moved
+    follow_up: Json  # what is to be recorded once the ref has moved
 
 
 class Journal:
@@ -48,12 +50,16 @@ class Journal:
     def is_open(self) -> bool:
         return self.path.exists()
 
+    @property
+    def step_begun(self) -> float:
+        return min(path.stat().st_mtime for path in (self.path, self._spare) if path.exists())
+
     def begin(self, step: Step, plan: Plan) -> None:
-        self._write(self._parts() | {self._part: {"step": step, **plan._asdict()}})
+        self._write(self._parts() | {self._part: {"step": step, **dict(zip(_KEYS, plan, strict=True))}})
 
     def read(self) -> tuple[Plan, Step] | None:
         part = self._parts().get(self._part)
-        return (Plan(*(part[name] for name in Plan._fields)), part["step"]) if part else None
+        return (Plan(*(part[name] for name in _KEYS)), part["step"]) if part else None
 
     def put_back(self) -> None:
         """Note that nothing of this part has moved. The journal stays open while other parts may have."""
@@ -87,9 +93,13 @@ def being_landed(project: Project) -> list[str]:
     return opened[0].changes if opened else []
 
 
+def cut_short(message: str) -> Refusal:
+    return Refusal("journal-open", message, "Run `{command}` or `cl land --abort`.", command="cl land --resume")
+
+
 def _parts_in(path: Path) -> dict[str, Json]:
     record = records.read(path)
     parts: dict[str, Json] = record.get("parts", {}) if record else {}
-    if record and not parts.get(_LEAD, {}).keys() >= {"step", *Plan._fields}:
+    if record and not parts.get(_LEAD, {}).keys() >= {"step", *_KEYS}:
         raise Damaged(path, "its plan is incomplete")
     return parts

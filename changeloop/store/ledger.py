@@ -1,4 +1,4 @@
-"""The ledger: one JSON line for each run, decision and landing, each holding the hash of the one before.
+"""The ledger: one JSON line for each run, decision and landing, each with the hash of the one before.
 
 A chain alone cannot show that its end was cut off, so its head is also kept in a file of its own and in every
 landed commit.
@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from changeloop.store import locks, records
+from changeloop.store import records
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
 
@@ -31,15 +31,11 @@ START = Head(0, "")
 
 def append(project: Project, event: str, change: str | None = None, **facts: object) -> Head:
     path = ledger_file(project)
-    with locks.brief(project.lock_file("ledger")), path.open("a+b") as file:
+    with project.locks.hold("ledger"), path.open("a+b") as file:
         # Going on from the noted head leaves the gap of a truncation in the chain for good.
         last = max(_last_whole_line(file), _noted_head(project), key=lambda head: head.number)
         entry = {"version": records.FORMAT, "number": last.number + 1, "time": records.now(), "event": event}
-        entry |= {
-            "change": change,
-            **facts,
-            "previous": last.hash,
-        }
+        entry |= {"change": change, **facts, "previous": last.hash}
         head = Head(last.number + 1, records.digest(entry))
         file.write(records.canonical(entry | {"hash": head.hash}) + b"\n")
         file.flush()
@@ -60,7 +56,7 @@ def verify(project: Project) -> tuple[int, list[str]]:
     """The number of entries, and each break in the chain."""
     faults = []
     last: Head | None = START
-    with locks.brief(project.lock_file("ledger")):
+    with project.locks.hold("ledger"):
         witnesses = _witnesses(project)
         count = 0
         for count, line in _lines(project):
@@ -79,10 +75,9 @@ def verify(project: Project) -> tuple[int, list[str]]:
                 faults.append(f"Entries before line {count} were removed, reordered or rewritten.")
             witnesses.pop(str(head), None)
             last = head
-    lost = (
-        f"Entry {head.partition(':')[0]} is gone or rewritten: {who} records it." for head, who in witnesses.items()
-    )
-    return count, [*faults, *lost]
+    for lost, witness in witnesses.items():
+        faults.append(f"Entry {lost.partition(':')[0]} is gone or rewritten: {witness} records it.")
+    return count, faults
 
 
 def ledger_file(project: Project) -> Path:
@@ -101,7 +96,7 @@ def _noted_head(project: Project) -> Head:
 
 
 def _witnesses(project: Project) -> dict[str, str]:
-    """Heads that the chain must hold. Only commits landed from this clone count, so a fresh clone has none."""
+    """Heads that the chain must contain. Only commits landed from this clone count, so a fresh clone has none."""
     fields = f"%(objectname:short) %(trailers:key={TRAILER},valueonly,separator=%x20)"
     rows = project.git.run("for-each-ref", f"--format={fields}", "refs/changeloop/landed/").splitlines()
     found = {words[-1]: f"commit {words[0]}" for words in map(str.split, rows) if len(words) > 1}

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 class Damaged(Refusal):
     def __init__(self, place: object, cause: str) -> None:
-        super().__init__("record-damaged", f"{place} cannot be read: {cause}.", "Run `cl doctor`.")
+        super().__init__("record-damaged", f"{place} cannot be read: {cause}.", "Run `{command}`.", command="cl doctor")
 
 
 class TooNew(Refusal):
@@ -75,12 +75,20 @@ def is_sealed(kind: str, record: Mapping[str, object]) -> bool:
     return hmac.compare_digest(canonical(record.get("seal")), canonical(_seal(kind, body)))
 
 
+def seal_of(content: bytes) -> bytes:
+    return hmac.digest(_secret(user_folder() / "secret"), content, "sha256").hex().encode()
+
+
+def is_seal_of(seal: bytes, content: bytes) -> bool:
+    return hmac.compare_digest(seal, seal_of(content))
+
+
 def user_folder() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "changeloop")
 
 
 def _seal(kind: str, body: Mapping[str, object]) -> str:
-    return hmac.digest(_secret(user_folder() / "secret"), canonical([kind, body]), "sha256").hex()
+    return seal_of(canonical([kind, body])).decode()
 
 
 @cache

@@ -3,13 +3,18 @@
 Each built-in expression starts only where its own run of characters starts, or is bounded, so the time is linear.
 """
 
-import os
+import html
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from urllib.parse import quote, quote_plus
 
 MASK = "[redacted]"
 
 _SHORTEST_SECRET = 6
+_UNLIKE_A_WORD = r"\d.*[A-Za-z]|[A-Za-z].*\d.*\d|.{20}"
+_PLAIN = r"(?a)\w[\w .-]*\w"
+_UTF_16 = r"(?:[^\0]\0){5,}+[^\0]?"
 _START = r"(?<![\w-])"
 _PREFIXES = r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ft|ptt|cbt)-|xox[abposr]-|sk-|[sr]k_live_|pypi-|AIza|sq0csp-"
 _SHAPES = (
@@ -58,15 +63,66 @@ def redact(text: str, patterns: Iterable[str] = ()) -> str:
 
 
 class Redactor:
-    """Takes out what `redact` does, and the values of the named environment variables."""
+    """Takes out what `redact` does, and some known values, each of which has a mask that says where it came from."""
 
-    def __init__(self, patterns: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
-        self._patterns = list(patterns)
-        masks = {os.environ.get(name, ""): f"[${name}]" for name in variables}
-        longest_first = sorted(masks, key=len, reverse=True)  # one value may hold another
-        self._masks = {value: masks[value] for value in longest_first if len(value) >= _SHORTEST_SECRET}
+    def __init__(
+        self,
+        patterns: Iterable[str] = (),
+        secrets: Mapping[str, str] = {},
+        public: Callable[[Collection[str]], set[str]] = lambda _: set(),
+    ) -> None:
+        """`public` picks those values with the plain mask that are no secret. It is asked when a text has them."""
+        self._patterns, self._public = list(patterns), public
+        self._masks = {form: mask for value, mask in secrets.items() for form in _forms_of(value)}
+        self._is_public: dict[str, bool] = {}
+        self._lengths: dict[str, set[int]] = {}  # of the values that start alike
+        for value in self._masks:
+            self._lengths.setdefault(value[:_SHORTEST_SECRET], set()).add(len(value))
+        letters = (re.escape("".join(set(column))) for column in zip(*self._lengths, strict=True))
+        self._possible_start = "(?=({}))".format("".join(f"[{each}]" for each in letters))
 
     def __call__(self, text: str) -> str:
-        for value, mask in self._masks.items():
-            text = text.replace(value, mask)
-        return text and redact(text, self._patterns)
+        return text and redact(self.without_values(text), self._patterns)
+
+    def without_values(self, text: str, like: str = "") -> str:
+        """Only the known values, or those of them in which the expression `like` finds something."""
+        if not self._masks:
+            return text
+        if "\0" in text:
+            text = re.sub(_UTF_16, self._without_wide_values, text)
+        found = [(start, value) for start, value in self._occurrences(text) if re.search(like, value)]
+        if new := {value for _, value in found if value not in self._is_public and self._masks[value] == MASK}:
+            self._is_public |= dict.fromkeys(new, False) | dict.fromkeys(self._public(new), True)
+        parts: list[str] = []
+        end = 0
+        for start, value in found:
+            if start + len(value) > end and not self._is_public.get(value):
+                parts += (text[end:start], self._masks[value])
+                end = start + len(value)
+        return "".join(parts) + text[end:]
+
+    def without_tokens(self, text: str) -> str:
+        """Only the values that cannot be ordinary words, for text that must stay recognisable, such as a name."""
+        return self.without_values(text, _UNLIKE_A_WORD)
+
+    def _occurrences(self, text: str) -> Iterator[tuple[int, str]]:
+        """One pass, however many values there are. Of those that start at one place, the longest comes first."""
+        for place in re.finditer(self._possible_start, text):
+            if lengths := self._lengths.get(place[1]):
+                candidates = (text[place.start() : place.start() + length] for length in sorted(lengths, reverse=True))
+                yield from ((place.start(), value) for value in candidates if value in self._masks)
+
+    def _without_wide_values(self, run: re.Match[str]) -> str:
+        return "\0".join(self.without_values(run[0][::2])) + "\0" * run[0].endswith("\0")
+
+
+def _forms_of(value: str) -> set[str]:
+    """As it is, line by line, and as programs print it: in quotes, in a URL, or in XML."""
+    if len(value) >= _SHORTEST_SECRET and re.fullmatch(_PLAIN, value):
+        return {value, value.replace(" ", "%20"), value.replace(" ", "+")}
+    forms = {line for line in map(str.strip, (value, *value.splitlines())) if len(line) >= _SHORTEST_SECRET}
+    for line in list(forms):
+        encoded = line.encode(errors="replace")
+        forms.update((json.dumps(line)[1:-1], repr(line)[1:-1], repr(encoded)[2:-1]))
+        forms.update((quote(encoded, safe=""), quote_plus(encoded), html.escape(line), html.escape(line, quote=False)))
+    return forms

@@ -40,12 +40,10 @@ def sign(git: Git, statements: Sequence[Json]) -> list[Json]:
         for path, payload in zip(paths, payloads, strict=True):
             path.write_bytes(_to_be_signed(payload))
         key = _signing_key(git, Path(folder))
-        done = (
-            _keygen("sign", "-n", _NAMESPACE, "-f", key, *(path.name for path in paths), folder=folder)
-            if paths
-            else None
-        )
-        if done and done.returncode:
+        if not paths:
+            return []
+        done = _keygen("sign", "-n", _NAMESPACE, "-f", key, *(path.name for path in paths), folder=folder)
+        if done.returncode:
             message = f"ssh-keygen could not sign: {done.stderr.decode(errors='replace').strip()}"
             raise Refusal("signing-failed", message, "See that `git config user.signingkey` names your SSH key.")
         signatures = [path.with_suffix(".sig").read_bytes() for path in paths]
@@ -57,10 +55,8 @@ def sign(git: Git, statements: Sequence[Json]) -> list[Json]:
 
 def verify(envelope: object, kind: str, signers: str) -> Verified | None:
     """What a listed key has signed. Anything else, however malformed, is None."""
-    with (
-        suppress(KeyError, IndexError, TypeError, ValueError, RecursionError),
-        tempfile.TemporaryDirectory(prefix="cl-") as folder,
-    ):
+    malformed = suppress(KeyError, IndexError, TypeError, ValueError, RecursionError)
+    with malformed, tempfile.TemporaryDirectory(prefix="cl-") as folder:
         if not isinstance(envelope, dict) or envelope["payloadType"] != _PAYLOAD_TYPE:
             return None
         payload, signature = base64.b64decode(envelope["payload"]), base64.b64decode(envelope["signatures"][0]["sig"])
@@ -68,38 +64,35 @@ def verify(envelope: object, kind: str, signers: str) -> Verified | None:
         Path(folder, "signature").write_bytes(signature)
         files = ("-f", "signers", "-s", "signature")
         principals = _keygen("find-principals", *files, folder=folder).stdout.decode().split()
-        if _keygen(
-            "verify", "-n", _NAMESPACE, *files, "-I", principals[0], folder=folder, stdin=_to_be_signed(payload)
-        ).returncode:
+        signed = _to_be_signed(payload)
+        if _keygen("verify", "-n", _NAMESPACE, *files, "-I", principals[0], folder=folder, stdin=signed).returncode:
             return None
         said = json.loads(payload)
         if (said["_type"], said["predicateType"]) == (_STATEMENT, _predicate_type(kind)):
-            return Verified(
-                principals, _public_key(signature), said["subject"][0]["digest"]["sha256"], dict(said["predicate"])
-            )
+            digest = said["subject"][0]["digest"]["sha256"]
+            return Verified(principals, _public_key(signature), digest, dict(said["predicate"]))
     return None
 
 
 def _signing_key(git: Git, folder: Path) -> str:
     is_ssh = git.setting("gpg.format") == "ssh"
     key = git.setting("changeloop.signingKey") or git.setting("user.signingKey")
-    if (
-        key.removeprefix("key::").startswith(("ssh-", "ecdsa-", "sk-")) and is_ssh
-    ):  # the key itself, which an agent holds
-        (folder / "key.pub").write_text(key.removeprefix("key::"))
+    literal = key.removeprefix("key::")
+    if is_ssh and literal.startswith(("ssh-", "ecdsa-", "sk-")):  # a public key, whose private half is in an SSH agent
+        (folder / "key.pub").write_text(literal)
         return "key.pub"
     path = git.directory / os.path.expanduser(key)
     if not key or not path.is_file():
-        fix = "Name it with `git config changeloop.signingKey ~/.ssh/id_ed25519`, or as git's own `user.signingKey`."
-        raise Refusal("no-signing-key", "There is no SSH key to sign with.", fix)
+        fix = "Name it with `{command}`, or as git's own `user.signingKey`."
+        command = "git config changeloop.signingKey ~/.ssh/id_ed25519"
+        raise Refusal("no-signing-key", "There is no SSH key to sign with.", fix, command=command)
     return str(path)
 
 
 def _keygen(action: str, *args: str, folder: str, stdin: bytes | None = None) -> "subprocess.CompletedProcess[bytes]":
     try:
-        return subprocess.run(
-            ["ssh-keygen", "-Y", action, *args], cwd=folder, input=stdin, capture_output=True, check=False
-        )
+        command = ["ssh-keygen", "-Y", action, *args]
+        return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, check=False)
     except FileNotFoundError as error:
         raise Refusal("ssh-keygen-missing", "Signatures need ssh-keygen.", "Install OpenSSH 8.2 or later.") from error
 

@@ -17,6 +17,9 @@ class Trash:
     def take(self, source: Path, name: str) -> None:
         shutil.move(source, self._place(name))
 
+    def copy(self, source: Path, name: str) -> None:
+        shutil.copy2(source, self._place(name))
+
     def keep(self, content: bytes, name: str) -> None:
         self._place(name).write_bytes(content)
 

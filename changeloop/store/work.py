@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from changeloop.store import records
+from changeloop.store.codec import Value, from_json, to_json
 from changeloop.store.project import Project
 from changeloop.store.records import Damaged, Json
 
@@ -21,5 +22,11 @@ def recall(project: Project, owner: str, topic: str) -> Json:
     return {}
 
 
-def note(project: Project, owner: str, topic: str, facts: Json) -> None:
-    records.write(folder(project, owner) / f"{topic}.json", records.sealed(f"{owner} {topic}", {"facts": facts}))
+def recall_as(kind: type[Value], project: Project, owner: str, topic: str) -> Value:
+    """For a NamedTuple whose fields all have defaults."""
+    return from_json(kind, recall(project, owner, topic))
+
+
+def note(project: Project, owner: str, topic: str, facts: object) -> None:
+    sealed = records.sealed(f"{owner} {topic}", {"facts": to_json(facts)})
+    records.write(folder(project, owner) / f"{topic}.json", sealed)

@@ -1,183 +1,105 @@
 """A landed change as its commit and its proof.json tell it. Nothing in them is believed that can be worked out."""
 
+import re
 import zlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, Field, ValidationError
-
-from changeloop.change import strands
-from changeloop.change.decisions import Decisions
+from changeloop.change import candidate, multirepo, proof_file
+from changeloop.change.decisions import Decisions, Entry
 from changeloop.change.position import Position, position_at
-from changeloop.change.register import Change, is_id
+from changeloop.change.proof_file import ProofFile
+from changeloop.change.record import Change
+from changeloop.change.registry import is_id
 from changeloop.contract.config import config_of_target
-from changeloop.errors import Refusal
+from changeloop.contract.schema import Config
+from changeloop.errors import Invalid, Refusal
 from changeloop.git import refs, trees
 from changeloop.git.process import GitError
 from changeloop.git.refs import Commit
-from changeloop.land import candidate, rebuilding
-from changeloop.proof.findings import Waivers
+from changeloop.land import rebuilding
+from changeloop.proof.findings import ANY_BASIS
 from changeloop.sandbox.worktree import Sandbox
-from changeloop.store import records
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Config
-
-_OBJECT_ID = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
-
-
-class _Decision(BaseModel):
-    by: str
-    level: Literal["none", "unattended", "terminal", "signed"]
-    reason: str = ""
-
-
-class _Waivable(BaseModel):
-    name: str = ""
-    id: str = ""
-    status: str = "waived"
-    waiver: _Decision | None = None
-
-
-class _Scenario(BaseModel, extra="forbid"):
-    capability: str
-    requirement: str
-    name: str
-
-
-class _Claim(_Waivable):
-    status: str = Field()
-    check: str | None
-    scenarios: list[_Scenario]
-    tests: list[str]
-
-
-class _Specs(BaseModel):
-    dropped: list[_Scenario]
-    renamed: list[tuple[_Scenario, _Scenario]]
-
-
-class Proof(BaseModel):
-    change: str
-    target: str
-    base: str = Field(pattern=_OBJECT_ID)
-    onto: str = Field(pattern=_OBJECT_ID)
-    snapshot: str = Field(pattern=_OBJECT_ID)
-    tree: str = Field(pattern=_OBJECT_ID)
-    batch: list[str]
-    remainder: str | None = Field(None, pattern=r"^[ -~]*$")
-    linked: dict[str, str | None] = {}
-    checks: list[_Waivable]
-    claims: list[_Claim]
-    specs: _Specs
-    findings: list[_Waivable]
-    approval: _Decision | None
-    acceptance: _Decision
-    signature: Json | None = None
-
-    def waivers(self) -> Iterator[tuple[str, _Waivable]]:
-        for kind, things in (("check", self.checks), ("claim", self.claims), ("finding", self.findings)):
-            yield from (
-                (kind, thing) for thing in things if thing.waiver or (thing.status == "waived" and kind != "finding")
-            )
+_OBJECT_ID = r"[0-9a-f]{40}([0-9a-f]{24})?"
 
 
 def unsound(message: str, code: str = "proof-mismatch") -> Refusal:
     return Refusal(code, message, "Deliver or land the change again with cl.")
 
 
-def proof_in(project: Project, tree: str, path: str) -> Proof:
+def proof_in(project: Project, tree: str, path: str) -> ProofFile:
     try:
-        proof = Proof.model_validate(records.parse(trees.read_file(project.git, tree, path) or b"", path))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise unsound(
-            f"{path} is not a proof: `{'.'.join(map(str, fault['loc']))}`: {fault['msg']}.", "proof-invalid"
-        ) from error
+        proof = proof_file.parse(trees.read_file(project.git, tree, path) or b"", path)
+    except Invalid as error:
+        raise unsound(error.message, "proof-invalid") from error
+    status = proof.status()
+    has_ids = all(re.fullmatch(_OBJECT_ID, each) for each in (proof.base, proof.onto, proof.snapshot, proof.tree))
+    if not has_ids or not (proof.remainder or "").isascii() or not status.acceptance:
+        raise unsound(f"{path} is not a proof: it lacks its object ids or its acceptance.", "proof-invalid")
     if not is_id(proof.change) or not path.endswith((f"-{proof.change}/proof.json", f"/{proof.change}/proof.json")):
         raise unsound(f"{path} is the proof of another change.")
-    for kind, thing in proof.waivers():
-        if (
-            thing.status != "waived"
-            or not thing.waiver
-            or not thing.waiver.reason.strip()
-            or thing.waiver.level == "none"
-        ):
-            raise unsound(
-                f"The waiver of the {kind} {thing.name or thing.id} is not shown as one, with its person and reason.",
-                "waiver-dishonest",
-            )
+    shown = {("check", check.name) for check in status.checks if check.status == "waived"}
+    shown |= {("claim", claim.id) for claim in status.claims if claim.status == "waived"}
+    given = {(kind, name): waiver for kind, name, waiver in status.waivers()}
+    for kind, name in sorted(shown.union(given)):
+        waiver = given.get((kind, name))
+        is_shown = kind == "finding" or (kind, name) in shown
+        if not (is_shown and waiver and (waiver.reason or "").strip() and waiver.level != "none"):
+            message = f"The waiver of the {kind} {name} is not shown as one, with its person and reason."
+            raise unsound(message, "waiver-dishonest")
     return proof
 
 
-def position_of(project: Project, proof: Proof, parent: Commit, tree: str, archive: str) -> Position:
+def position_of(project: Project, proof: ProofFile, parent: Commit, tree: str, archive: str) -> Position:
     """The change as it was accepted. `tree` is the commit's, less the proof, and must be just what it lands as."""
     git = project.git
     if any(proof.linked.values()):
-        raise Refusal(
-            "spans-repositories",
-            "It changes other repositories too, which cannot be judged from here.",
-            "Verify it where it was landed.",
-        )
+        message = "It changes other repositories too, which cannot be judged from here."
+        raise Refusal("spans-repositories", message, "Verify it where it was landed.")
     known_base = refs.commit_at(git, proof.base) if refs.contains(git, parent.id, proof.base) else None
     base = known_base or parent
+    if known_base and proof.below:
+        stacked = _patched(project, base.tree, proof.below)
+        base = Commit(refs.working_commit(git, stacked, [base.id]), stacked)
     policy = config_of_target(project, "the commit's parent", parent.tree)
     snapshot = rebuilding.likely_snapshot(
         git, proof.change, base=base.tree, onto=parent.tree, tree=tree, archive=archive
     )
     if known_base:
-        snapshot = _with_remainder(project, snapshot, proof)
-    is_as_proven = (
-        strands.with_linked_targets(project, policy, tree) == proof.tree or len(proof.batch) > 1 or bool(proof.linked)
-    )
-    if (known_base and snapshot != proof.snapshot) or (
-        not is_as_proven and (not known_base or parent.id == proof.onto)
-    ):
-        raise unsound("The commit holds other files than its proof is for.")
+        snapshot = _patched(project, snapshot, proof.remainder)
+    whole_tree = multirepo.with_linked_targets(project, policy, tree)
+    is_as_proven = whole_tree == proof.tree or len(proof.batch) > 1 or bool(proof.linked)
+    must_be_as_proven = not known_base or parent.id == proof.onto
+    if (known_base and snapshot != proof.snapshot) or (must_be_as_proven and not is_as_proven):
+        raise unsound("The commit contains other files than its proof is for.")
     change = Change(proof.change, proof.target, "", "", "open", "", "")
-    position = position_at(
-        project, change, Sandbox(proof.change, project.here or project.home), parent, parent, base, snapshot
-    )
+    sandbox = Sandbox(proof.change, project.here or project.home)
+    position = position_at(project, change, sandbox, parent, parent, base, snapshot)
     if candidate.build(project, position, parent.tree, archive).tree != tree:
         raise unsound("The commit is not its change merged into its parent.")
     return _beside_linked(project, policy, position)
 
 
-class Recorded(Decisions):
-    """The decisions that a proof records. Keys differ between machines, so its waivers go by name alone."""
-
-    def __init__(self, proof: Proof, position: Position) -> None:
-        self.all = [
-            {"kind": "waive", "of": kind, "name": thing.name or thing.id, "basis": None, **thing.waiver.model_dump()}
-            for kind, thing in proof.waivers()
-            if thing.waiver
-        ]
-        if proof.approval:
-            self.all.append({"kind": "approve", "contract": position.contract.digest, **proof.approval.model_dump()})
-        accepted = {"identity": position.identity, "signature": proof.signature, **proof.acceptance.model_dump()}
-        self.all += [{"kind": "accept", **accepted}] if proof.acceptance.level != "none" else []
-
-    def waivers(self, least: str = "none") -> Waivers:
-        return _ByName(self.standing_waivers(least))
+def decisions_in(proof: ProofFile, position: Position) -> Decisions:
+    status = proof.status()
+    entries = [Entry("waive", *waiver, of=kind, name=name, basis=ANY_BASIS) for kind, name, waiver in status.waivers()]
+    if status.approval:
+        entries.append(Entry("approve", *status.approval, contract=position.contract.digest))
+    if status.acceptance and status.acceptance.level != "none":
+        entries.append(Entry("accept", *status.acceptance, identity=position.identity, signature=proof.signature))
+    return Decisions(entries)
 
 
-class _ByName(Waivers):
-    def of(self, kind: str, name: str, basis: str) -> Json | None:
-        return self._given.get((kind, name)) if basis else None
-
-
-def _with_remainder(project: Project, likely: str, proof: Proof) -> str:
+def _patched(project: Project, tree: str, patch: str | None) -> str:
     try:
-        return rebuilding.with_remainder(project.git, likely, proof.remainder)
+        return rebuilding.with_remainder(project.git, tree, patch)
     except (GitError, ValueError, zlib.error) as error:
-        raise unsound("The commit holds other files than its proof is for.") from error
+        raise unsound("The commit contains other files than its proof is for.") from error
 
 
-def _beside_linked(project: Project, policy: "Config", position: Position) -> Position:
+def _beside_linked(project: Project, policy: Config, position: Position) -> Position:
     def beside(tree: str) -> str:
-        return strands.with_linked_targets(project, policy, tree)
+        return multirepo.with_linked_targets(project, policy, tree)
 
     base, target = (commit._replace(tree=beside(commit.tree)) for commit in (position.base, position.target))
     return position._replace(base=base, target=target, tree=beside(position.tree))

@@ -1,48 +1,67 @@
 """`cl verify RANGE`: judge each landed change again, from a fresh clone with no local state."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from changeloop.change import answer, signatures, strands
-from changeloop.change.assessment import Assessment, AtLand, assess
+from changeloop.change import gate, multirepo, signatures
+from changeloop.change.answers import CheckResult, ClaimResult, FindingResult
+from changeloop.change.decisions import Decisions
+from changeloop.change.describe import describe
+from changeloop.change.evaluation import AtLand, Evaluation, evaluate
 from changeloop.change.position import Position
+from changeloop.change.proof_file import ProofFile
 from changeloop.contract import kinds
 from changeloop.contract.config import config_in, config_of_target
-from changeloop.contract.record import as_data, as_model
-from changeloop.errors import Invalid, Refusal, listing
+from changeloop.contract.schema import Config, Tier
+from changeloop.errors import Error, Invalid, Refusal, listing
 from changeloop.git import refs, trees
 from changeloop.git.refs import Commit
 from changeloop.land import undo
+from changeloop.proof.findings import Decision
 from changeloop.proof.subject import OnBase
+from changeloop.store.codec import Omittable
 from changeloop.store.project import Project
-from changeloop.store.records import Json
 from changeloop.teams import recorded
-from changeloop.teams.sharing import SharedBench
-
-if TYPE_CHECKING:
-    from changeloop.contract.schema import Config
+from changeloop.teams.sharing import SharedScheduler
 
 _BY_CL = "Make it a change, with `cl change new ID --from REF`."
 
 
+class Verdict(NamedTuple):
+    commit: str
+    subject: str
+    change: str | None = None
+    risk: Omittable[Tier] = None
+    checks: Sequence[CheckResult] = ()
+    claims: Sequence[ClaimResult] = ()
+    findings: Sequence[FindingResult] = ()
+    acceptance: Decision | None = None
+    error: Error | None = None
+
+
+class Verified(NamedTuple):
+    range: str
+    commits: list[Verdict]
+    error: Omittable[Error] = None
+
+
 def verify(
     project: Project, revisions: str, *, remote: str | None = None, fetch: bool = True, jobs: int | None = None
-) -> Json:
-    project.distrust_memos()
+) -> Verified:
+    project.cache.distrust()
     start, end = _ends(project, revisions)
     lines = project.git.run("rev-list", "--topo-order", "--parents", f"{start.id}..{end.id}", "--").splitlines()
     graph = {commit: parents for commit, *parents in map(str.split, lines)}
-    bench = SharedBench(project, config_in(project, start.tree), remote, fetch=fetch and bool(graph), jobs=jobs)
+    scheduler = SharedScheduler(project, config_in(project, start.tree), remote, fetch=fetch and bool(graph), jobs=jobs)
     steps = reversed(list(_on_the_target(project, graph, end.id)))
-    rows = [_judged(bench, start, graph, commit, is_clean_merge=is_clean) for commit, is_clean in steps]
-    if any(row["acceptance"] and row["acceptance"]["level"] != "signed" for row in rows):
-        project.tell(
-            "Below the level `signed`, acceptance is taken as proof.json records it: nothing shows who wrote that."
-        )
-    result = {"range": f"{start.id}..{end.id}", "commits": rows}
-    if failed := [row for row in rows if row["error"]]:
-        message = f"Not verified: {listing((row['change'] or row['commit'][:10] for row in failed), 10)}."
-        raise Refusal("unverified", message, failed[0]["error"]["fix"]).showing(result)
+    rows = [_judged(scheduler, start, graph, commit, is_clean_merge=is_clean) for commit, is_clean in steps]
+    if any(row.acceptance and row.acceptance.level != "signed" for row in rows):
+        caveat = "Below the level `signed`, acceptance is taken as proof.json records it: nothing shows who wrote that."
+        project.progress.tell(caveat)
+    result = Verified(f"{start.id}..{end.id}", rows)
+    if errors := [row.error for row in rows if row.error]:
+        failed = listing((row.change or row.commit[:10] for row in rows if row.error), 10)
+        return result._replace(error=Error("unverified", f"Not verified: {failed}.", errors[0].fix))
     return result
 
 
@@ -83,7 +102,7 @@ def _brings_in_the_start(project: Project, graph: dict[str, list[str]], merge: s
 
 
 def _blends_a_delivery(project: Project, merge: str, parents: list[str], proof: str) -> bool:
-    """Whether its second parent holds the proof, and both parents edit one file."""
+    """Whether its second parent contains the proof, and both parents edit one file."""
     first, second = (trees.differences(project.git, parent, merge) for parent in parents)
     return proof not in second and not first.keys().isdisjoint(second)
 
@@ -101,109 +120,97 @@ def _proofs(project: Project, parent: str, commit: str, side: str) -> list[str]:
 
 
 def _judged(
-    bench: SharedBench, start: Commit, graph: dict[str, list[str]], commit_id: str, *, is_clean_merge: bool
-) -> Json:
-    project, parents = bench.project, graph[commit_id]
-    subject = project.git.run("log", "-1", "--no-show-signature", "--format=%s", commit_id)
-    row: Json = {"commit": commit_id, "subject": subject, "change": None, "checks": [], "claims": [], "findings": []}
-    row |= {"acceptance": None, "error": None}
+    scheduler: SharedScheduler, start: Commit, graph: dict[str, list[str]], commit_id: str, *, is_clean_merge: bool
+) -> Verdict:
+    project, parents = scheduler.project, graph[commit_id]
+    row = Verdict(commit_id, project.git.run("log", "-1", "--no-show-signature", "--format=%s", commit_id))
     commit, parent = refs.commit_at(project.git, commit_id), parents and refs.commit_at(project.git, parents[0])
     assert commit
+    if not parent:
+        fix = "Give a range that starts later, or fetch the whole history."
+        return row._replace(error=Error("no-change", "It has no parent here.", fix))
     try:
-        if not parent:
-            raise Refusal(
-                "no-change", "It has no parent here.", "Give a range that starts later, or fetch the whole history."
-            )
         if is_clean_merge:
-            return row | _checks_alone(bench, parent, commit)
-        if len(parents) > 1 and (
-            _brings_in_the_start(project, graph, commit_id) or not _proofs(project, parent.id, commit_id, "new")
-        ):
+            return _checks_alone(scheduler, row, parent, commit)
+        added, removed = (_proofs(project, parent.id, commit.id, side) for side in ("new", "old"))
+        if len(parents) > 1 and (_brings_in_the_start(project, graph, commit_id) or not added):
             raise Refusal("no-change", "It is not a clean merge: it adds or drops something of its own.", _BY_CL)
-        return row | _explained(bench, start, parent, commit, row)
+        if len(added) == 1:
+            proof = recorded.proof_in(project, commit.tree, added[0])
+            row = row._replace(change=proof.change)
+            return _change(scheduler, row, start, parent, commit, proof, added[0])
+        if len(removed) == 1 and not added and _is_undo(project, start, parent, commit, removed[0]):
+            return _checks_alone(scheduler, row, parent, commit)
+        if paths := list(trees.differences(project.git, parent.tree, commit.tree)):
+            raise Refusal("no-change", f"No change is behind its edits to {listing(paths)}.", _BY_CL)
     except Refusal as refusal:
-        return row | refusal.answer | {"error": {"code": refusal.code, "message": refusal.message, "fix": refusal.fix}}
+        return row._replace(error=refusal.error)
+    return row
 
 
-def _policy(project: Project, start: Commit, parent: Commit) -> "Config":
-    """The parent's. Branching from before the range does not escape the start's rules of who accepts what."""
+def _policy(project: Project, start: Commit, parent: Commit) -> Config:
+    """The parent's policy. A branch from before the range does not escape the start's rules of who accepts what."""
     policy = config_of_target(project, "the commit's parent", parent.tree)
     newer = None if refs.contains(project.git, parent.id, start.id) else config_in(project, start.tree)
     if newer:
-        policy = as_model(as_data(policy) | {name: as_data(newer)[name] for name in ("signing", "acceptance", "risk")})
+        policy = policy._replace(signing=newer.signing, acceptance=newer.acceptance, risk=newer.risk)
     return policy
 
 
-def _explained(bench: SharedBench, start: Commit, parent: Commit, commit: Commit, row: Json) -> Json:
-    added, removed = (_proofs(bench.project, parent.id, commit.id, side) for side in ("new", "old"))
-    if len(added) == 1:
-        proof = recorded.proof_in(bench.project, commit.tree, added[0])
-        row["change"] = proof.change
-        return _change(bench, start, parent, commit, proof, added[0])
-    if len(removed) == 1 and not added and _is_undo(bench.project, start, parent, commit, removed[0]):
-        return _checks_alone(bench, parent, commit)
-    if paths := list(trees.differences(bench.project.git, parent.tree, commit.tree)):
-        raise Refusal("no-change", f"No change is behind its edits to {listing(paths)}.", _BY_CL)
-    return {}
-
-
 def _change(
-    bench: SharedBench, start: Commit, parent: Commit, commit: Commit, proof: recorded.Proof, path: str
-) -> Json:
-    project = bench.project
+    scheduler: SharedScheduler, row: Verdict, start: Commit, parent: Commit, commit: Commit, proof: ProofFile, path: str
+) -> Verdict:
+    project = scheduler.project
+    policy = _policy(project, start, parent)
     tree = trees.edited(project.git, commit.tree, {path: None})
-    position = recorded.position_of(project, proof, parent, tree, path.rpartition("/")[0])
-    position = position._replace(policy=_policy(project, start, parent))
+    position = recorded.position_of(project, proof, parent, tree, path.rpartition("/")[0])._replace(policy=policy)
     own_paths = [path for path in trees.differences(project.git, parent.tree, tree) if not path.startswith("openspec/")]
-    decisions = recorded.Recorded(proof, position)
-    seen = _on_own_base(bench, position, decisions)
-    at_land = AtLand(strands.with_linked_targets(project, position.policy, tree), own_paths, seen, ())
-    assessment = bench.settle(lambda: assess(bench, position, at_land, decisions))
-    described = answer.describe(bench, assessment)
-    facts = {name: described[name] for name in ("risk", "checks", "claims", "findings", "acceptance")}
-    if assessment.problems:
-        raise Invalid.of("invalid-contract", assessment.problems).showing(facts)
-    if not assessment.proof.holds:
-        raise recorded.unsound("Judged again, it is not proven.", "not-proven").showing(facts)
-    if fault := _fault_of_acceptance(project, assessment, proof, commit):
-        raise recorded.unsound(f"Its acceptance does not count: {fault}.", "not-accepted").showing(
-            facts | {"acceptance": None}
-        )
-    return facts
+    decisions = recorded.decisions_in(proof, position)
+    seen = _on_own_base(scheduler, position, decisions)
+    at_land = AtLand(multirepo.with_linked_targets(project, position.policy, tree), own_paths, seen, ())
+    evaluation = scheduler.settle(lambda: evaluate(scheduler, position, at_land, decisions))
+    status = describe(scheduler, evaluation)
+    row = row._replace(risk=status.risk, checks=status.checks, claims=status.claims, findings=status.findings)
+    if error := gate.obstacle(evaluation, "valid"):
+        return row._replace(error=error)
+    if gate.obstacle(evaluation, "proven"):
+        return row._replace(error=recorded.unsound("Judged again, it is not proven.", "not-proven").error)
+    if fault := _fault_of_acceptance(project, evaluation, proof, commit):
+        return row._replace(error=recorded.unsound(f"Its acceptance does not count: {fault}.", "not-accepted").error)
+    return row._replace(acceptance=status.acceptance)
 
 
-def _on_own_base(bench: SharedBench, position: Position, decisions: recorded.Recorded) -> dict[str, OnBase]:
-    """What each claim's tests do on the recorded base, since the parent may hold the same fix already."""
+def _on_own_base(scheduler: SharedScheduler, position: Position, decisions: Decisions) -> dict[str, OnBase]:
+    """What each claim's tests do on the recorded base, since the parent may contain the same fix already."""
     if position.base.tree == position.target.tree or not any(claim.tests for claim in position.contract.claims):
         return {}
-    gate = bench.settle(lambda: assess(bench, position, None, decisions))
-    return {verdict.claim.id: verdict.on_base for verdict in gate.proof.claims if verdict.on_base}
+    on_own_base = scheduler.settle(lambda: evaluate(scheduler, position, None, decisions))
+    return {verdict.claim.id: verdict.on_base for verdict in on_own_base.proof.claims if verdict.on_base}
 
 
-def _fault_of_acceptance(project: Project, assessment: Assessment, proof: recorded.Proof, commit: Commit) -> str:
-    if proof.acceptance.level == "signed":
+def _fault_of_acceptance(project: Project, evaluation: Evaluation, proof: ProofFile, commit: Commit) -> str:
+    level = proof.evidence.acceptance and proof.evidence.acceptance.level
+    if level == "signed":
         authors = [address for _, address in refs.authors(project.git, f"{commit.id}^", commit.id)]
-        waived = assessment.decisions.standing_waivers()
-        return signatures.fault_of(project, assessment.position, proof.signature, waived, authors)
-    needed = f"{assessment.risk.tier} risk asks for `{assessment.least_level}`, and it is `{proof.acceptance.level}`"
-    return "" if assessment.acceptance else needed
+        waived = evaluation.decisions.waivers()
+        return signatures.fault_of(project, evaluation.position, proof.signature, waived, authors)
+    needed = f"{evaluation.risk.tier} risk asks for `{evaluation.least_level}`, and it is `{level}`"
+    return needed if gate.obstacle(evaluation) else ""
 
 
 def _is_undo(project: Project, start: Commit, parent: Commit, commit: Commit, path: str) -> bool:
     """An undo carries no acceptance, so it does not count where its risk asks for more than `unattended`."""
     policy = _policy(project, start, parent)
-    if getattr(policy.acceptance, undo.risk_between(project, policy, parent.tree, commit.tree).tier) not in (
-        "none",
-        "unattended",
-    ):
+    risk = undo.risk_between(project, policy, parent.tree, commit.tree)
+    if policy.acceptance.at(risk.tier) not in ("none", "unattended"):
         return False
     landed = project.git.run("rev-list", "-1", "--first-parent", parent.id, "--", f":(literal){path}")
     tree, conflicts = undo.without(project, landed, parent.tree)
     return tree == commit.tree and not conflicts
 
 
-def _checks_alone(bench: SharedBench, parent: Commit, commit: Commit) -> Json:
-    checks = undo.run_checks(bench, "the commit", parent, commit.tree)
-    if failed := [check["name"] for check in checks if check["status"] != "pass"]:
-        raise recorded.unsound(f"{listing(failed)} does not pass on it.", "not-proven").showing({"checks": checks})
-    return {"checks": checks}
+def _checks_alone(scheduler: SharedScheduler, row: Verdict, parent: Commit, commit: Commit) -> Verdict:
+    row = row._replace(checks=undo.run_checks(scheduler, "the commit", parent, commit.tree))
+    if failed := [check.name for check in row.checks if check.status != "pass"]:
+        return row._replace(error=recorded.unsound(f"{listing(failed)} does not pass on it.", "not-proven").error)
+    return row

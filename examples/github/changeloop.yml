@@ -1,5 +1,6 @@
 # Copy to .github/workflows/, and make the job a required status check.
-# Set the repository variable CHANGELOOP to what pip should install, such as git+https://HOST/changeloop@COMMIT.
+# changeloop is not on PyPI. Set the repository variable CHANGELOOP to the path or the git address of a clone,
+# such as git+https://HOST/changeloop@COMMIT, and never to the bare name.
 name: changeloop
 
 on: pull_request

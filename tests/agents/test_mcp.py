@@ -4,12 +4,12 @@ import asyncio
 import json
 import os
 
-from mcp import Client, StdioServerParameters
-
 from support import CL, CLAIM, FIX, write
 
 
 def test_a_client_drives_a_change_to_proven_and_no_further(project):
+    from mcp import Client, StdioServerParameters  # at the top, every worker would pay for it
+
     async def drive():
         server = StdioServerParameters(command=CL[0], args=[*CL[1:], "mcp"], cwd=project.root, env=dict(os.environ))
         async with Client(server) as client:

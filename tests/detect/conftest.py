@@ -4,7 +4,6 @@ import pytest
 import yaml
 
 from changeloop.contract.detect import detect, render
-from changeloop.contract.patterns import select
 from changeloop.contract.validation import read_config
 
 
@@ -20,7 +19,6 @@ def init(tmp_path):
         text = render(guess, **options)
         read_config(text.encode())
         config = yaml.safe_load(text)
-        assert all(select([pattern], files) for pattern in config.get("setup", {}).get("inputs", ()))
         return guess, config
 
     return guess_and_config

@@ -28,6 +28,16 @@ def project(**scripts):
             "npm run build && node_modules/.bin/tape 'test/*.js'",
             "npm run build && node_modules/.bin/tape {files}",
         ),
+        (
+            {
+                "test": "run-s build test:*",
+                "build": "rollup -c && npm run build:types",
+                "build:types": "tsc",
+                "test:a": "jest",
+            },
+            f"npm run build && {JEST}",
+            f"npm run build && {JEST} --runTestsByPath {{files}}",
+        ),
         ({"test": "node test/names.js"}, "npm test", None),
         ({"test": "npm test"}, "npm test", None),
     ],
@@ -49,3 +59,8 @@ def test_finds_the_runner_behind_the_scripts(init, scripts, run, run_tests):
 def test_setup_writes_no_lock_file(init, lock, install):
     _, config = init(project(test="vitest") | {lock: ""})
     assert config["setup"]["run"].startswith(install)
+
+
+def test_a_token_that_the_installer_needs_is_passed(init):
+    _, config = init(project(test="vitest") | {".npmrc": "//registry.example/:_authToken=${NPM_TOKEN}\n"})
+    assert config["setup"]["pass_env"] == config["checks"]["unit"]["pass_env"] == ["NPM_TOKEN"]

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from changeloop.change.assessment import assess
+from changeloop.change.evaluation import evaluate
 from changeloop.change.proving import workable
 from changeloop.contract.validation import read_config
 from changeloop.errors import Invalid
-from changeloop.proof.bench import Bench
+from changeloop.proof.scheduler import Scheduler
 from changeloop.store.project import Project
 
 from support import write
@@ -53,7 +53,7 @@ def test_every_recipe_is_valid():
 def test_the_documented_plugin_works_and_a_broken_one_is_an_error(empty):
     entry_points = "[changeloop.checks]\nlong-lines = long_lines\nbroken = broken\n"
     package = {
-        "long_lines.py": blocks("evidence.md", "python")[0],
+        "long_lines.py": blocks("extending.md", "python")[0],
         "broken.py": "def run(trial):\n    raise SystemExit(0)\n",
         "ours-1.dist-info/METADATA": "Name: ours\nVersion: 1\n",
         "ours-1.dist-info/entry_points.txt": entry_points,
@@ -86,5 +86,5 @@ def test_a_cached_proof_imports_nothing_heavy_and_its_jobs_can_travel(empty):
         assert all(check["reused"] for check in answer["checks"])
         assert not HEAVY.intersection(re.findall(r"\| +(\w+)$", answer.err, re.MULTILINE))
     project = Project(empty.root)
-    jobs = [check.job for check in assess(Bench(project), workable(project, "note")).proof.checks]
+    jobs = [check.job for check in evaluate(Scheduler(project), workable(project, "note")).proof.checks]
     assert pickle.loads(pickle.dumps(jobs)) == jobs

@@ -57,7 +57,7 @@ SCRIPTS = st.one_of(
 def test_the_guard_always_answers(situation, script):
     verdict = judge_command(script, situation)
     assert verdict.verdict in ("allow", "ask", "deny")
-    assert verdict.verdict != "deny" or (verdict.reason and verdict.way)
+    assert verdict.verdict != "deny" or (verdict.reason and verdict.fix)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from changeloop.contract.guard_schema import GuardRule
 from changeloop.guard.policy import judge_command
 
 
@@ -12,7 +13,7 @@ def rule(command, situation):
 
 
 def under(situation, **rules):
-    return situation._replace(rules={**situation.rules, **rules})
+    return situation._replace(guard=situation.guard._replace(**rules))
 
 
 @pytest.fixture
@@ -85,9 +86,9 @@ def test_a_writable_folder_keeps_its_credentials(situation):
 
 
 def test_a_rule_of_the_project_sees_through_wrappers_and_not_into_text(situation):
-    deny, ask = [{"command": "make * wipe", "why": "Use the seed."}], [{"command": "alembic upgrade", "why": "Slow."}]
+    deny, ask = [GuardRule("make * wipe", "Use the seed.")], [GuardRule("alembic upgrade", "Slow.")]
     strict = under(situation, deny=deny, ask=ask)
-    assert judge_command("time make -s wipe", strict).way == "Use the seed."
+    assert judge_command("time make -s wipe", strict).fix == "Use the seed."
     assert judge_command("uv run alembic upgrade head", strict).verdict == "ask"
     assert rule("echo make -s wipe; alembic upgrades", strict) == ""
 

@@ -119,7 +119,8 @@ def test_a_failed_checkout_leaves_no_branch_and_no_folder(empty):
 def test_an_old_git_is_refused(quick, tmp_path):
     write(tmp_path, {"bin/git": "#!/bin/sh\necho git version 2.34.1\n"})
     (tmp_path / "bin/git").chmod(0o755)
-    assert quick.cl("status", expect=1, env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}).error == "git-too-old"
+    env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    assert quick.cl("status", expect=1, env=env, fresh=True).error == "git-too-old"
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_a_delegated_tier_lands_by_policy_unless_a_person_must_judge(empty):
         == project.proof("login")["approval"]
         == {"by": "by policy", "level": "none"}
     )
-    project.change("look", {}, [{"id": "look", "says": "It looks right", "check": "human"}])
+    project.change("look", {"docs/look.md": "Look.\n"}, [{"id": "look", "says": "It looks right", "check": "human"}])
     assert project.cl("prove", "look").claim("look")["status"] == "deferred"
     project.cl("land", "look", expect=1)
     assert project.land("look").claim("look")["status"] == "pass"
@@ -145,7 +145,7 @@ def test_each_path_gets_its_tier_by_whole_words(empty):
 
 
 def test_size_never_sets_the_tier(quick):
-    quick.note(files={"src/table.py": "row = 1\n" * 2000})
+    quick.note(files={"docs/table.py": "row = 1\n" * 2000})
     proof = quick.cl("prove", "note")
     assert (proof["risk"], proof.codes) == ("low", {"oversized"})
 

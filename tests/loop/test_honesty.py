@@ -4,7 +4,7 @@ import pytest
 
 from changeloop.contract import manifests
 from changeloop.proof import selectors
-from changeloop.proof.comparisons import bodies, meddling, renames
+from changeloop.proof.comparisons import bodies, renames, side_effects
 from changeloop.proof.results import Result
 
 from support import CLAIM, DELTA, FIX, NEW_TEST, OLD_TESTS, PRICES, PYTEST, ROUNDED, SCENARIO_CLAIM, write
@@ -113,7 +113,7 @@ def test_a_new_claim_or_retires_declares_an_edited_test(project):
 
 def test_run_tests_keeps_the_base_run_short(empty):
     project = empty.start(
-        {"unit": empty.unit_check | {"run_tests": f"echo {{files}} >> {empty.tally}; {PYTEST} {{files}}"}}
+        {"unit": empty.unit_check | {"run_tests": f"echo {{files}} >> {empty.tally}; {empty.pytest} {{files}}"}}
     )
     project.change(files={"src/prices.py": ROUNDED, "tests/test_a b;c.py": NEW_TEST})
     project.cl("prove", "round")
@@ -162,7 +162,7 @@ def test_a_flaky_key_needs_two_more_passes_and_blocks_a_claim_on_it(project, is_
 
 
 def test_a_base_that_cannot_run_is_never_taken_for_red(empty):
-    run = f"grep -q round src/prices.py || exit 127; {PYTEST}"
+    run = f"grep -q round src/prices.py || exit 127; {empty.pytest}"
     project = empty.start({"unit": empty.unit_check | {"run": run}})
     project.change()
     assert project.cl("prove", "round", expect=1).blockers == {"claim-untried", "base-unknown"}
@@ -239,7 +239,9 @@ def test_a_red_test_may_be_mended_but_not_dropped(empty, red):
 @pytest.mark.parametrize("fault", ["signal.pause()", "os.abort()"])
 def test_a_fix_to_a_hang_or_a_crash_is_weaker_evidence_and_is_waited_for_once(empty, fault):
     stuck = "import os, signal\n" + PRICES.replace("return sum(prices)", f"return sum(prices) if prices else {fault}")
-    project = empty.start({"unit": empty.unit_check | {"timeout": 8}}, {"src/prices.py": stuck})
+    project = empty.start(
+        {"unit": empty.unit_check | {"run": empty.counted("unit", PYTEST), "timeout": 8}}, {"src/prices.py": stuck}
+    )
     files = {"src/prices.py": PRICES, "tests/test_empty.py": EMPTY_TEST}
     project.change(files=files, claims=[CLAIM | {"tests": ["test_empty"]}])
     assert "do not finish" in project.cl("prove", "round").claim()["weaker"]
@@ -309,12 +311,12 @@ def test_a_hollow_test_is_one_that_no_code_can_fail(path, text, is_hollow):
     ],
 )
 def test_only_a_test_file_that_may_meddle_costs_a_fourth_run(text, meddles):
-    assert meddling.may_affect_other_tests("test_a.py", f"import shop\n{text}\n", "pytest") is meddles
+    assert side_effects.may_affect_other_tests("test_a.py", f"import shop\n{text}\n", "pytest") is meddles
 
 
 @pytest.mark.parametrize(("command", "meddles"), [("npx mocha", True), ("npx jest", False), ("node --test", False)])
 def test_a_script_can_meddle_only_where_test_files_share_a_process(command, meddles):
-    assert meddling.may_affect_other_tests("a.test.js", "shop.label = String;\n", command) is meddles
+    assert side_effects.may_affect_other_tests("a.test.js", "shop.label = String;\n", command) is meddles
 
 
 def test_a_rename_leaves_titles_and_expected_values_alone():

@@ -17,6 +17,7 @@ PATHS = [
     [
         *(["*.py"], ["/setup.py"], ["src/"], ["/src/"], ["src/*"], ["src/**"], ["**/shop/*.py?"], ["**"], ["absent"]),
         *(["[Dd]ockerfile"], ["*.py[a-z]"], ["compose.y*ml"], ["a b.json"], ["цены/"], [r"\#notes"], [r"a\[1\].txt"]),
+        *(["/src/shop/*.py"], ["/src/**/*.py"], ["*.py", "!/src/shop/**"], ["/цены/итог.py"], ["/src/s*/"]),
         *(["*.py", "!test_*"], ["*.py", "!absent", "*.md"], ["*.py", "!*.py", "absent", "!absent", "setup.py"]),
     ],
     ids=" ".join,

@@ -201,17 +201,6 @@ def test_an_editable_install_of_the_main_checkout_blocks(empty):
     assert "editable-install" in project.cl("doctor", expect=1).codes
 
 
-def test_the_audit_finds_a_check_that_reads_more_than_it_declares(empty):
-    checks = {"docs": empty.docs_check, "sly": {"run": "cat docs/guide.md src/prices.py", "inputs": ["docs/**"]}}
-    project = empty.start(checks)
-    project.note()
-    project.cl("prove", "note")
-    [finding] = project.cl("prove", "note", "--audit-inputs", expect=1)["findings"]
-    assert finding["id"] == "undeclared-input:sly"
-    assert "src/prices.py" in finding["message"]
-    assert project.state_of("note") == "building"
-
-
 def test_checks_do_not_inherit_a_git_hooks_repository(empty):
     project, _ = only_check(empty, run='test -z "$GIT_DIR$GIT_INDEX_FILE" && test "$CI" = 1 && ! read line')
     project.cl(

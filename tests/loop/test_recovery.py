@@ -25,14 +25,18 @@ KILLS = {
 }
 
 
-@pytest.fixture
-def ready(empty):
+def accepted_beside_own_work(empty):
     project = empty.start({"docs": empty.docs_check}, {".gitattributes": "docs/guide.md filter=trip\n"})
     project.note(files=WORK)
     project.accept("note")
     write(project.root, {"staged.txt": "Staged.\n", "mine.txt": "Mine.\n", "pytest.ini": "[pytest]\n"})
     project.git("add", "staged.txt")
     return project
+
+
+@pytest.fixture
+def ready(shared):
+    return shared(accepted_beside_own_work)
 
 
 def assert_landed_once(project):

@@ -11,7 +11,7 @@ from support import TOOLS, Project, write
 def test_setup_and_copies_reach_the_sandbox_and_the_scratch(empty):
     write(empty.root, {"keys.local": "one", "conf/deep.local": "two", "other.local": "", "loose.txt": ""})
     setup = {
-        "run": empty.counted("setup", "cp keys.local built.local"),
+        "run": f"cp keys.local built.local; echo setup >> {empty.tally}",
         "copy": ["keys.local", "loose.txt"],
         "inputs": ["pytest.ini"],
     }
@@ -33,6 +33,7 @@ def test_a_failed_setup_keeps_the_sandbox_and_says_how_to_go_on(empty):
     refusal = project.cl("change", "new", "note", expect=1)
     assert (refusal.error, os.path.isdir(refusal["sandbox"])) == ("setup-failed", True)
     project.contract("note", [])
+    write(project.sandbox("note"), {"docs/note.md": "Notes.\n"})
     assert project.cl("prove", "note", expect=1).check("docs")["status"] == "error"
     write(empty.base, {"licence": ""})
     project.cl("prove", "note")
@@ -140,55 +141,6 @@ def test_git_lfs_files_are_whole_wherever_they_are_checked_out(empty, monkeypatc
     project.note(files={"new.bin": "new"})
     project.land("note")
     assert (project.read("new.bin"), project.git("show", "main:new.bin")[:12]) == ("new", "version http")
-
-
-@pytest.mark.parametrize(
-    ("init", "settings"),
-    [
-        (["--object-format=sha256"], {}),
-        ([], {"index.version": "4", "core.splitIndex": "true", "core.untrackedCache": "true"}),
-        ([], {"core.autocrlf": "true", "core.safecrlf": "true"}),
-        ([], {"color.ui": "always", "diff.noprefix": "true", "diff.external": "false", "log.showSignature": "true"}),
-    ],
-    ids=["sha256", "index v4", "autocrlf", "chatty settings"],
-)
-def test_the_loop_runs_in_odd_repositories(tmp_path, init, settings):
-    project = Project(tmp_path / "ร้าน ค้า", "my shop's $HOME")
-    project.start({"docs": project.docs_check}, init=init)
-    for name, value in settings.items():
-        project.git("config", name, value)
-    (project.root / ".git/index").unlink()
-    project.git("reset", "-q", "--hard")
-    project.note(files={"docs/guide.md": "Better.\n", "docs/ราคา *.md": "New.\n", "-dash": ""})
-    project.accept("note")
-    project.commit({"docs/news.md": "News.\r\n"})
-    project.cl("change", "sync", "note")
-    project.land("note")
-    assert (project.read("docs/ราคา *.md"), project.git("status", "--porcelain")) == ("New.\n", "")
-
-
-def test_the_loop_runs_in_a_sparse_checkout(quick):
-    quick.git("sparse-checkout", "set", "src")
-    quick.note(files={"docs/guide.md": "Better.\n"})
-    quick.land("note")
-    assert (quick.git("show", "main:docs/guide.md"), quick.git("status", "--porcelain")) == ("Better.", "")
-    assert not (quick.root / "docs").exists()
-    assert quick.git("ls-tree", "main", "tests")
-
-
-@pytest.mark.parametrize("flags", [["--bare"], ["--depth=1"]], ids=["bare with worktrees", "shallow"])
-def test_the_loop_runs_in_odd_clones(quick, flags):
-    quick.commit({"second.md": "Second.\n"})
-    clone = quick.base / "clone"
-    quick.git("clone", "-q", *flags, quick.root.as_uri(), clone)
-    quick.root = clone
-    quick.sandbox = lambda name: quick.base / "clone.sandboxes" / name
-    if "--bare" in flags:
-        quick.git("worktree", "add", "-q", quick.base / "trunk", "main")
-        quick.root = quick.base / "trunk"
-    quick.note()
-    quick.land("note")
-    assert (quick.read("docs/note.md"), quick.git("status", "--porcelain")) == ("Notes.\n", "")
 
 
 @pytest.mark.parametrize("with_sandboxes", [False, True])

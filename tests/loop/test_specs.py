@@ -41,9 +41,9 @@ def test_parallel_edits_are_warned_of_and_both_survive_with_their_acceptance(spe
 def test_an_overlap_in_files_is_seen_as_soon_as_it_is_written(quick):
     quick.note("one", {"src/prices.py": "# One.\n" + PRICES})
     other = quick.note("two")
-    assert quick.cl("status", "one").codes == set()
+    assert quick.cl("status", "one").codes == {"unchecked"}
     write(other, {"src/prices.py": None})
-    assert quick.cl("status", "one").codes == {"file-overlap"}
+    assert quick.cl("status", "one").codes == {"unchecked", "file-overlap"}
 
 
 def test_a_conflict_blocks_until_a_second_sync_concludes_it(specced):
@@ -127,7 +127,7 @@ def test_validate_and_preview_need_no_git(empty):
         empty.root,
         {MAIN: SPEC, **BEGUN, "openspec/changes/bad/specs/prices/spec.md": MODIFIED.replace("Totals", "Sums")},
     )
-    empty.cl("spec", "preview", "round", "--out", "out", env={"PATH": ""})
+    empty.cl("spec", "preview", "round", "--out", "out", env={"PATH": ""}, fresh=True)
     assert "Rounding" in empty.read("out/prices/spec.md")
     assert empty.cl("spec", "preview", "round", "--out", "out", expect=2).error == "out-taken"
     items = empty.cl("spec", "validate", expect=2)["items"]
@@ -167,3 +167,29 @@ def test_the_real_openspec_accepts_what_cl_landed(empty):
     env = os.environ | {"OPENSPEC_TELEMETRY": "0", "DO_NOT_TRACK": "1"}
     done = subprocess.run([openspec, "validate", "--all"], cwd=empty.root, env=env, capture_output=True, text=True)
     assert (done.returncode, "1 passed" in done.stdout) == (0, True), done
+
+
+REFUNDS = "### Requirement: Refunds\nThe shop SHALL pay back.\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("specs/prices/spec.md", f"{DELTA}\n## Notes\n\n{REFUNDS}"),
+        ("specs/prices/spec.md", f"{REFUNDS}\n{DELTA}"),
+        ("specs/prices/spec.md", f"{DELTA}\n## RENAMED Requirements\n\n{REFUNDS}"),
+        ("specs/prices/spec.md", f"{DELTA}\n{REFUNDS[1:]}"),
+        ("specs/prices/more.md", REFUNDS),
+        ("spec/prices/spec.md", f"## ADDED Requirements\n\n{REFUNDS}"),
+    ],
+    ids=["under notes", "above all", "under renamed", "too high", "another file", "another folder"],
+)
+def test_a_requirement_that_will_not_be_merged_is_told_before_land(specced, path, text):
+    claim = DOCS_CLAIM | {"says": None, "scenario": "Tenths add up", "kind": "kept"}
+    sandbox = specced.change("round", {}, [claim], {"prices": DELTA})
+    write(sandbox / "openspec/changes/round", {path: text, "design.md": f"{DELTA}\n```\n{REFUNDS}```\n"})
+    [finding] = specced.cl("prove", "round")["findings"]
+    assert (finding["code"], "“Refunds”" in finding["message"]) == ("requirement-dropped", True)
+    terminal = specced.at_terminal("accept", "round")
+    terminal.expect("(?s)Needs your attention.*“Refunds”")
+    terminal.close()

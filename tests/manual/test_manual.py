@@ -99,5 +99,5 @@ def test_the_shipped_workflow_passes_actionlint():
     actionlint = shutil.which("actionlint", path=f"{TOOLS}/env/bin:{os.environ['PATH']}")
     if not actionlint:
         pytest.skip("needs actionlint, which .ci/tools installs")
-    done = subprocess.run([actionlint, ROOT / "examples/github/changeloop.yml"], capture_output=True, text=True)
+    done = subprocess.run([actionlint, *ROOT.glob("examples/github/*.yml")], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

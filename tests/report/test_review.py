@@ -3,7 +3,10 @@ import json
 import re
 from pathlib import Path
 
+from changeloop.change.answers import ChangeStatus
+from changeloop.change.proof_file import ProofFile
 from changeloop.report.markdown import pull_request_body
+from changeloop.store.codec import from_json
 
 from support import DOCS_CLAIM, write
 
@@ -28,7 +31,9 @@ def test_an_archived_change_is_reported_from_a_fresh_clone(empty):
         assert expected in fresh
     assert "later.md" not in fresh
     assert "1 landed" in text_of(project, cwd=project.base / "fresh")
-    assert project.run("report", "note", "--markdown").out == pull_request_body(project.proof("note"))
+    assert project.run("report", "note", "--markdown").out == pull_request_body(
+        from_json(ProofFile, project.proof("note")).status()
+    )
 
     shallow = project.base / "shallow"
     project.git("clone", "-q", "--depth=1", project.root.as_uri(), shallow)
@@ -68,11 +73,11 @@ def test_a_huge_diff_and_log_are_cut_and_the_page_says_so(empty):
 def test_a_pull_request_body_keeps_foreign_text_as_text(quick):
     says = "a | <img src=x> [link](y) @team fixes #1 `code` \x1b[2J snake_case"
     quick.change("note", {"docs/note.md": "Notes.\n"}, [DOCS_CLAIM | {"says": says}])
-    answer = quick.cl("prove", "note").json
+    answer = from_json(ChangeStatus, quick.cl("prove", "note").json)
     body = quick.cl("report", "note", "--markdown", "--out", "../body.md")["markdown"]
     assert body == pull_request_body(answer) == (quick.base / "body.md").read_text()
     assert r"a \| \<img src=x\> \[link\](y) @&#8288;team fixes \#&#8288;1 \`code\` \\x1b\[2J snake_case" in body
-    long = pull_request_body(answer | {"claims": answer["claims"] * 5000, "checks": answer["checks"] * 5000})
+    long = pull_request_body(answer._replace(claims=answer.claims * 5000, checks=answer.checks * 5000))
     assert len(long) < 65_536
     assert "Left out for length" in long
 

@@ -62,3 +62,33 @@ def test_a_workspace_and_then_a_test_that_does_not_compile(bench):
     bench.write({"api/tests/new.rs": "#[test] fn works() { api::absent() }"})
     bench.run(CARGO)
     assert bench.outcomes("cargo") == {"api/tests/new.rs": "unloaded"}
+
+
+def test_verbose_output_gives_the_same_ids(bench):
+    works = "#[test] fn works() {}"
+    bench.write(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["api", "my-core"]\nresolver = "2"',
+            "api/Cargo.toml": manifest("api") + '\ndescription = "Two\\nlines"\n[lib]\nname = "web"\npath = "web.rs"',
+            "api/web.rs": works,
+            "api/tests/all-in.rs": works,
+            "my-core/Cargo.toml": manifest("my-core"),
+            "my-core/src/lib.rs": "/// ```\n/// ```\npub mod names;\n" + works,
+            "my-core/src/names.rs": works,
+            "my-core/src/main.rs": "fn main() {}\n" + works,
+            "my-core/tests/all-in/main.rs": "#[test] fn works() { panic!() }",
+        }
+    )
+    seen = []
+    for option in ("--verbose", "", "-vv"):  # only the first compiles
+        bench.run(f"{CARGO} {option}")
+        seen.append(bench.outcomes("cargo"))
+    assert seen[0] == seen[1] == seen[2]
+    assert len(seen[0]) == 7
+
+
+def test_tests_under_no_heading_are_not_dropped(bench):
+    batch = "running 1 test\ntest works ... ok\n\ntest result: ok. 1 passed; 0 failed; 0 ignored;\n"
+    bench.log.write_text(f"{batch}   Doc-tests shop\n{batch}")
+    with pytest.raises(Unreadable, match="names no tests"):
+        bench.read("cargo")

@@ -112,3 +112,16 @@ def test_tape_dies_at_the_first_error(bench):
 
     bench.run("tape test/*.js")
     assert bench.outcomes("tap") == {"test/broken.js": "unloaded"}
+
+
+@pytest.mark.parametrize("command", ["jest --runInBand --json", "vitest run --globals --retry=1 --reporter=json"])
+def test_a_pass_on_the_second_try(bench, command):
+    suite = """
+        if (typeof jest !== "undefined") jest.retryTimes(1);
+        let tries = 0;
+        it("flaky", () => { if (!tries++) throw new Error("not yet"); });
+        it("steady", () => {});
+    """
+    bench.write({"package.json": "{}", "names.test.js": suite})
+    bench.run(f'{command} --outputFile="$CL_REPORT"')
+    assert [(test.outcome, test.retried) for test in bench.read("jest").tests] == [("pass", True), ("pass", False)]

@@ -76,3 +76,23 @@ def test_a_test_named_after_its_module(bench):
     bench.write({"test_trims.py": TEST})
     bench.run(PYTEST)
     assert bench.outcomes("junit") == {"test_trims.py::test_trims": "pass"}
+
+
+@pytest.mark.parametrize(("suite", "code"), [("pytest", ""), ("mine", "def test_flaky(): 1\ndef test_bad(): 1")])
+def test_reruns_as_pytest_rerunfailures_writes_them(bench, suite, code):
+    bench.write({"test_names.py": code})
+    case = '<testcase classname="test_names" name="{}">{}</testcase>'.format
+    cases = [case("test_flaky", ""), case("test_bad", ""), case("test_flaky", ""), case("test_bad", "<failure/>")]
+    bench.report.write_text(f'<testsuites><testsuite name="{suite}">{"".join(cases)}</testsuite></testsuites>')
+    assert [(test.name, test.outcome, test.retried) for test in bench.read("junit").tests] == [
+        ("test_flaky", "pass", True),
+        ("test_bad", "fail", False),
+    ]
+
+
+def test_cases_named_by_their_addresses_are_neither_new_nor_retried(bench):
+    mark = "@pytest.mark.parametrize('cart', [object(), object()], ids=repr)"
+    bench.write({"test_cart.py": f"import pytest\n{mark}\ndef test_sums(cart): pass"})
+    bench.run(PYTEST)
+    name = "test_sums[<object object at 0x…>]"
+    assert [(test.name, test.retried) for test in bench.read("junit").tests] == [(name, False), (f"{name}[2]", False)]

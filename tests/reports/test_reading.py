@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from changeloop.proof import reports
+from changeloop.contract import plugins
 from changeloop.proof.reports import Unreadable
 from changeloop.proof.reports.text import LIMIT_MIB
 
@@ -87,13 +87,13 @@ def test_another_package_adds_kinds(bench, monkeypatch):
     )
     monkeypatch.syspath_prepend(bench.root)
     bench.log.write_text("trims")
-    assert {"junit", "lines"} <= set(reports.kinds())
+    assert {"junit", "lines"} <= set(plugins.names(plugins.REPORTS))
     assert bench.outcomes("lines") == {"trims": "pass"}
     with pytest.raises(Unreadable, match="`buggy` reader"):
         bench.read("buggy")
 
 
 def test_importing_the_package_loads_no_reader():
-    code = "import sys, changeloop.proof.reports; print(*sys.modules)"
+    code = "import sys, changeloop.lazy as lazy; lazy.defer(); import changeloop.proof.reports; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"junitparser", "importlib.metadata", "changeloop.proof.reports.text"}.intersection(loaded)

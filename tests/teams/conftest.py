@@ -58,3 +58,15 @@ class Team:
 @pytest.fixture
 def team(empty):
     return Team(empty)
+
+
+def with_an_accepted_note(empty):
+    team = Team(empty)
+    team.start().note()
+    team.ann.accept("note")
+    return team
+
+
+@pytest.fixture
+def team_with_a_note(shared):
+    return shared(with_an_accepted_note)

@@ -34,11 +34,12 @@ def test_checks_run_on_workers_and_a_lost_worker_never_passes(empty, cluster, mo
         "docs": {
             "run": 'test "$ON_WORKER$DECLARED$PRIVATE" = yesone && test -e docs/note.md',
             "env": ["DECLARED"],
+            "pass_env": ["ON_WORKER", "PRIVATE"],
             "tools": ["git --version"],
         },
         "struck": {"run": f"if mkdir {empty.base}/first; then echo {worker_pid} > {pipe}; sleep 600; fi; echo again"},
-        "slow": {"run": 'test "$ON_WORKER" = yes', "when": "land"},
-        "unlike": {"run": "true", "tools": ['echo "$ON_WORKER"'], "when": "named"},
+        "slow": {"run": 'test "$ON_WORKER" = yes', "pass_env": ["ON_WORKER"], "when": "land"},
+        "unlike": {"run": "true", "tools": ['echo "$ON_WORKER"'], "pass_env": ["ON_WORKER"], "when": "named"},
     }
     project = empty.start(checks)
     write(project.note(), {"docs/more.md": "More.\n"})
@@ -56,16 +57,33 @@ def test_checks_run_on_workers_and_a_lost_worker_never_passes(empty, cluster, mo
     assert worker["tools"]["git --version"].startswith("git version")
     assert worker["address"].startswith("tcp://127.0.0.1")
 
-    unlike = project.cl("prove", "note", "--check", "unlike", *on, expect=1, env={}).check("unlike")
+    unlike = project.cl("prove", "note", "--check", "unlike", *on, expect=1, fresh=True).check("unlike")
     assert (unlike["status"], "the output of `echo" in unlike["note"]) == ("error", True)
     project.cl("accept", "note", "--yes")
-    assert project.cl("land", "note", *on, env={}).check("slow")["status"] == "pass"
+    assert project.cl("land", "note", *on, fresh=True).check("slow")["status"] == "pass"
     assert not list(project.sandbox("").glob("_scratch*"))
+
+
+def test_shards_spread_over_the_workers(empty, cluster):
+    pipe, met = empty.base / "pipe", empty.base / "met"
+    os.mkfifo(pipe)
+    # Each shard waits for the other, and a worker has one thread.
+    meet = f"if mkdir {met}; then cat {pipe}; else echo > {pipe}; fi"
+    report = """echo "<testsuite>$(printf '<testcase name="a" file="%s"/>' "$@")</testsuite>" > "$CL_REPORT\""""
+    files = {"run.sh": f"[ $# = 2 ] || {{ {meet}; }}; {report}", "tests/test_more.py": ""}
+    check = {"run": "sh run.sh tests/*.py", "run_tests": "sh run.sh {files}", "report": "junit", "shards": 2}
+    project = empty.start({"docs": check | {"timeout": 60}}, files)
+    project.cl("tests")
+    project.note()
+    assert (
+        project.cl("prove", "note", "--on", cluster.scheduler_address, fresh=True).check("docs")["counts"]["pass"] == 2
+    )
+    assert met.exists()
 
 
 def test_a_bad_address_is_refused(quick):
     quick.note()
-    assert quick.cl("prove", "note", "--on", "nonsense://", expect=1, env={}).error == "cluster-unreachable"
+    assert quick.cl("prove", "note", "--on", "nonsense://", expect=1, fresh=True).error == "cluster-unreachable"
 
 
 def test_copied_files_rule_a_cluster_out(empty, cluster):

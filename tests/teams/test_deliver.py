@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from changeloop.git.process import Git
+from changeloop.teams import forge
+
 from killing import killed
 from support import write
 
@@ -18,11 +21,13 @@ esac
 
 
 @pytest.fixture
+def team(team_with_a_note):
+    return team_with_a_note
+
+
+@pytest.fixture
 def ann(team):
-    ann = team.start()
-    ann.note()
-    ann.accept("note")
-    return ann
+    return team.ann
 
 
 def pushed(team):
@@ -38,6 +43,26 @@ def test_it_is_proven_against_the_remote_and_local_main_is_not_touched(team, ann
     assert (ann.everything(), ann.state_of("note")) == (before, "delivered")
     assert ann.git("rev-parse", f"{pushed(team)}^") == bob.git("rev-parse", "HEAD")
     assert ann.cl("land", "note", expect=1).error == "delivered"
+
+
+def test_a_childs_pull_request_is_for_its_parents_branch_until_that_is_merged(team, ann, monkeypatch):
+    write(ann.base, {"bin/gh": GH.replace('echo "$2"', 'echo "$@"')})
+    (ann.base / "bin/gh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{ann.base}/bin:{os.environ['PATH']}")
+    ann.cl("change", "new", "child", "--parent", "note", "--why", "More")
+    write(ann.sandbox("child"), {"docs/note.md": "More notes.\n"})
+    ann.contract("child", [])
+    ann.accept("child")
+    assert ann.cl("deliver", "child", expect=1).error == "parent-not-delivered"
+    ann.cl("deliver", "note")
+    commit = ann.cl("deliver", "child")["delivery"]["commit"]
+    assert ann.git("rev-parse", f"{commit}^") == pushed(team)
+    assert "--base changeloop/note" in (ann.base / "bin/gh.calls").read_text().splitlines()[-1]
+    team.merge(ann, pushed(team))
+    commit = ann.cl("deliver", "child")["delivery"]["commit"]
+    assert "--base main" in (ann.base / "bin/gh.calls").read_text().splitlines()[-1]
+    team.merge(ann, commit)
+    assert team.clone("bob").cl("verify", "HEAD~2..HEAD")["commits"][-1]["change"] == "child"
 
 
 def test_nothing_is_pushed_without_acceptance_or_proof(team, ann):
@@ -122,3 +147,26 @@ def test_later_work_stays_when_an_earlier_delivery_is_merged(team, ann):
     ann.git("fetch", "-q")
     assert ann.state_of("note") == "archived"
     assert (sandbox / "docs/more.md").exists()
+
+
+def test_the_words_of_a_refusing_pre_push_hook_are_shown(ann):
+    write(ann.root, {".git/hooks/pre-push": "#!/bin/sh\necho No changelog; echo See the guide >&2; exit 1\n"})
+    (ann.root / ".git/hooks/pre-push").chmod(0o755)
+    assert "No changelog\nSee the guide" in ann.cl("deliver", "note", expect=1)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("url", "repository"),
+    [
+        ("git@work:ann/shop.git", "forge.invalid/ann/shop"),
+        ("work:ann/shop", "forge.invalid/ann/shop"),
+        ("ssh://git@work:2222/ann/shop.git", "forge.invalid/ann/shop"),
+        ("https://ann:p@ss@forge.invalid/ann/shop.git", "https://forge.invalid/ann/shop.git"),
+        ("file:///srv/shop.git", None),
+        ("../a:b/shop.git", None),
+    ],
+)
+def test_gh_gets_the_real_host_and_no_credentials(quick, url, repository):
+    write(quick.base, {"ssh": 'test "$*" = "-G work" && echo hostname forge.invalid\n'})
+    quick.git("config", "core.sshCommand", f"sh {quick.base}/ssh")
+    assert forge.repository_at(Git(quick.root), url) == repository

@@ -9,17 +9,27 @@ from support import DOCS_CLAIM, Project, write
 AGREE = "cmp docs/version.md repos/api/docs/version.md"
 
 
-@pytest.fixture
-def api(empty):
-    return Project(empty.base, "api").start(files={"docs/version.md": "1\n"})
-
-
-@pytest.fixture
-def shop(empty, api):
+def bumped_in_both(empty):
+    api = Project(empty.base, "api").start(files={"docs/version.md": "1\n"})
     check = {"run": empty.counted("docs", AGREE)}
     shop = empty.start({"docs": check}, {"docs/version.md": "1\n"}, repositories={"api": {"path": "../api"}})
     shop.change("bump", {"docs/version.md": "2\n", "repos/api/docs/version.md": "2\n"}, [DOCS_CLAIM])
-    return shop
+    return shop, api
+
+
+@pytest.fixture
+def both(shared):
+    return shared(bumped_in_both)
+
+
+@pytest.fixture
+def shop(both):
+    return both[0]
+
+
+@pytest.fixture
+def api(both):
+    return both[1]
 
 
 def versions(*projects):

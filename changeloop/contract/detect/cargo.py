@@ -1,23 +1,42 @@
 """Rust crates and workspaces."""
 
+import re
+import shlex
+
 from changeloop.contract.detect.ecosystem import Check, Ecosystem
 from changeloop.contract.detect.folder import Folder
 
 MANIFESTS = ("Cargo.toml",)
 
+_A_TEST = r"#\[(\w+::)*\w*test\b|//[/!] *```(rust)?\n"
+
 
 def detect(folder: Folder) -> Ecosystem:
     lock = folder.has("Cargo.lock")
     locked = " --locked" if lock else ""
-    workspace = " --workspace" if "workspace" in folder.toml("Cargo.toml") else ""
-    # A target folder shared between worktrees would skip rebuilds.
-    options = f"{workspace}{locked} --target-dir target"
+    workspace = " --workspace" if "workspace" in folder.table("Cargo.toml") else ""
+    options = workspace + _options(folder)
     return Ecosystem(
         "cargo",
-        Check(f"cargo test --no-fail-fast{options}", "cargo", tools=["cargo --version"]),
+        _check(options),
         setup=[f"cargo fetch{locked}"],
-        inputs=["**/Cargo.toml" if workspace else "/Cargo.toml", *(f"/{name}" for name in lock)],
         keep=["/target/"],
         ignore=["/target/"] if lock else ["/target/", "/Cargo.lock"],
         suggestions={"lint": f"cargo clippy{options} -- -D warnings"},
     )
+
+
+def check_of_package(top: Folder, member: Folder, name: str) -> Check:
+    """With a report, a crate that has no tests yet could never pass."""
+    check = _check(f" --package {shlex.quote(name)}{_options(top)}")
+    has_tests = any(re.search(_A_TEST, member.text(path)) for path in member.matching("*.rs"))
+    return check if has_tests else check._replace(report="", only_builds=True)
+
+
+def _check(options: str) -> Check:
+    return Check(f"cargo test --no-fail-fast{options}", "cargo", tools=["cargo --version"])
+
+
+def _options(folder: Folder) -> str:
+    """A target folder shared between worktrees would skip rebuilds."""
+    return f"{' --locked' if folder.has('Cargo.lock') else ''} --target-dir target"

@@ -2,15 +2,23 @@
 
 import configparser
 import json
+import re
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 from changeloop.contract.patterns import select
+from changeloop.contract.tree_files import Table, dig, parse_ini, parse_yaml
 
-Table = dict[str, Any]
-_Kind = TypeVar("_Kind", str, list[Any], Table)
+Parser = Callable[[str], object]
+
+_PARSERS: dict[str, Parser] = {
+    ".toml": tomllib.loads,
+    ".json": json.loads,
+    ".ini": parse_ini,
+    ".cfg": parse_ini,
+    ".yaml": parse_yaml,
+}
 
 
 class Folder:
@@ -18,8 +26,16 @@ class Folder:
         self.prefix = prefix
         self.files = [file.removeprefix(prefix) for file in files if file.startswith(prefix)]
         self.faults: list[str] = []
+        self._root = root
         self._path = root / prefix
         self._names = frozenset(self.files)
+
+    def inner(self, path: str, packages: Iterable[str]) -> "Folder":
+        """A folder of this one, without the other packages that lie in it."""
+        start = f"{path}/" if path else ""
+        others = tuple(f"{other}/" for other in packages if other != path and other.startswith(start))
+        files = [self.prefix + file for file in self.files if file.startswith(start) and not file.startswith(others)]
+        return Folder(self._root, self.prefix + start, files)
 
     def has(self, *names: str) -> list[str]:
         return [name for name in names if name in self._names]
@@ -37,38 +53,15 @@ class Folder:
             return ""
         return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
 
-    def toml(self, name: str) -> Table:
-        return self.parse(name, tomllib.loads)
+    def variables_in(self, *names: str) -> list[str]:
+        return [variable for name in names for variable in re.findall(r"\$\{(\w+)", self.text(name))]
 
-    def json(self, name: str) -> Table:
-        return self.parse(name, json.loads)
-
-    def ini(self, name: str) -> Table:
-        return self.parse(name, _ini)
-
-    def parse(self, name: str, parser: Callable[[str], object]) -> Table:
+    def table(self, name: str, parser: Parser | None = None) -> Table:
+        """Without a parser, the file's ending chooses one."""
+        parser = parser or _PARSERS[Path(name).suffix]
         try:
             return dig(parser(content), dict) if (content := self.text(name)) else {}
         except (ValueError, SyntaxError, RecursionError, configparser.Error) as error:
             cause = str(error).partition("\n")[0].rstrip(".")
             self.faults.append(f"{self.prefix}{name} is not valid, so it was not used: {cause}.")
             return {}
-
-
-def dig(value: object, kind: type[_Kind], *keys: str) -> _Kind:
-    """The value under these keys, or an empty one if it is absent or of another kind."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, kind) else kind()
-
-
-def strings(value: object, *keys: str) -> list[str]:
-    """A list's strings, or a string's lines."""
-    items = dig(value, list, *keys) or dig(value, str, *keys).splitlines()
-    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
-
-
-def _ini(text: str) -> Table:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
-    parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}

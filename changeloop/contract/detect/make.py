@@ -11,10 +11,6 @@ MANIFESTS = ("GNUmakefile", "makefile", "Makefile")
 def detect(folder: Folder) -> Ecosystem:
     rules = re.findall(r"^([\w -]+)::?(?![:=])", folder.text(folder.has(*MANIFESTS)[0]), re.MULTILINE)
     targets = " ".join(rules).split()
-    target = next((name for name in ("test", "tests", "check") if name in targets), None)
-    return Ecosystem(
-        "make",
-        Check(f"make {target}") if target else None,
-        has_tests=bool(target),
-        suggestions={"lint": "make lint"} if "lint" in targets else {},
-    )
+    check = next((Check(f"make {name}") for name in ("test", "tests", "check") if name in targets), None)
+    suggestions = {"lint": "make lint"} if "lint" in targets else {}
+    return Ecosystem("make", check, has_tests=bool(check), suggestions=suggestions)

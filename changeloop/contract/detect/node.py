@@ -2,7 +2,8 @@
 
 from changeloop.contract.detect import node_scripts
 from changeloop.contract.detect.ecosystem import Check, Ecosystem
-from changeloop.contract.detect.folder import Folder, Table, dig
+from changeloop.contract.detect.folder import Folder
+from changeloop.contract.tree_files import Table, dig
 
 MANIFESTS = ("package.json",)
 
@@ -16,20 +17,21 @@ _INSTALLS = {
 
 
 def detect(folder: Folder) -> Ecosystem:
-    package = folder.json("package.json")
+    package = folder.table("package.json")
     scripts = dig(package, dict, "scripts")
     locks = folder.has(*_LOCKS)[:1]
     declared = dig(package, str, "packageManager").partition("@")[0]
-    manager = _LOCKS[locks[0]] if locks else declared if declared in _INSTALLS else "npm"
+    manager = declared if declared in _INSTALLS else "npm"
+    if locks:
+        manager = _LOCKS[locks[0]]
     is_workspace = "workspaces" in package or bool(folder.has("pnpm-workspace.yaml"))
     check = _check(folder, scripts, manager, is_workspace=is_workspace)
-    settings = folder.has(*locks, "pnpm-workspace.yaml", ".npmrc")
     return Ecosystem(
         manager,
         check and check._replace(tools=["node --version"]),
-        has_tests=bool(check),
+        has_tests=bool(check and not check.only_builds),
         setup=[_INSTALLS[manager][bool(locks)]],
-        inputs=["**/package.json" if is_workspace else "/package.json", *(f"/{name}" for name in settings)],
+        tokens=folder.variables_in(".npmrc", ".yarnrc.yml"),
         ignore=["node_modules/", *_coverage_folders(check, package)],
         suggestions=_suggestions(scripts, manager, check),
     )
@@ -38,17 +40,19 @@ def detect(folder: Folder) -> Ecosystem:
 def _check(folder: Folder, scripts: Table, manager: str, *, is_workspace: bool) -> Check | None:
     script = dig(scripts, str, "test")
     if script and "no test specified" not in script:
-        return node_scripts.reporting_check(folder, scripts, manager) or Check(f"{manager} test")
+        launcher = "yarn " if manager == "yarn" else "node_modules/.bin/"
+        return node_scripts.reporting_check(folder, scripts, manager, launcher) or Check(f"{manager} test")
     every_package = {"npm": "npm test --workspaces --if-present", "pnpm": "pnpm --recursive test"}
-    return Check(every_package[manager]) if is_workspace and manager in every_package else None
+    if is_workspace and manager in every_package:
+        return Check(every_package[manager])
+    return Check(f"{manager} run build", only_builds=True) if dig(scripts, str, "build") else None
 
 
 def _coverage_folders(check: Check | None, package: Table) -> list[str]:
     if "tap" in dig(package, dict, "devDependencies"):
         return [".tap/", ".nyc_output/", "/coverage/"]
-    measures = (
-        check and not check.report and any(tool in str(package.get("scripts")) for tool in ("nyc", "c8", "cover"))
-    )
+    names_a_tool = any(tool in str(package.get("scripts")) for tool in ("nyc", "c8", "cover"))
+    measures = check and not check.report and names_a_tool
     return [".nyc_output/", "/coverage/"] if measures or "collectCoverage" in dig(package, dict, "jest") else []
 
 

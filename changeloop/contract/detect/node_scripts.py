@@ -1,11 +1,14 @@
 """Finds the test runner in package.json's scripts, and has it write a report."""
 
+import fnmatch
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from changeloop.contract.detect.ecosystem import REPORT, Check
-from changeloop.contract.detect.folder import Folder, Table, dig
+from changeloop.contract.detect.folder import Folder
+from changeloop.contract.tree_files import Table, dig
 
 
 class _Runner(NamedTuple):
@@ -15,11 +18,8 @@ class _Runner(NamedTuple):
 
 
 _JEST = _Runner("jest", f"--json --outputFile={REPORT}", "--runTestsByPath {files}")
-_NODE = _Runner(
-    "junit",
-    "--test --test-reporter=spec --test-reporter-destination=stdout"
-    f" --test-reporter=junit --test-reporter-destination={REPORT}",
-)
+_NODE_TO_LOG = "--test-reporter=spec --test-reporter-destination=stdout"
+_NODE = _Runner("junit", f"--test {_NODE_TO_LOG} --test-reporter=junit --test-reporter-destination={REPORT}")
 _RUNNERS = {
     "vitest": _Runner("junit", f"run --reporter=default --reporter=junit --outputFile.junit={REPORT}"),
     "jest": _JEST,
@@ -32,6 +32,12 @@ _RUNNERS = {
     "tsx": _NODE,
 }
 
+IN_EVERY_PACKAGE = (
+    r"\b(npm|pnpm|yarn)\b((?! -- ).)* (--workspaces?|-ws?|--recursive|-r|--filter|-F|workspaces)\b"
+    r"|\b(turbo|lerna|nx|wsrun) "
+)
+
+_RUN_SEVERAL = ("run-s", "run-p", "npm-run-all", "run")
 _WORD = re.compile(r"""(?:[^\s'"]|'[^']*'|"[^"]*")+""")
 _CALL = re.compile(r"\b(?:npm|pnpm|yarn) +(?:(?:run|run-script|-s|--silent) +)*([\w:.-]+)(?: +--(?= |$))?(.*)")
 _BUILD = re.compile(r"(build|compile)\b")
@@ -45,9 +51,9 @@ _TAKES_A_FILE = ("-c", "--config", "-r", "--require", "--import", "--loader", "-
 def steps(scripts: Table, name: str, callers: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """Each command that running a script comes to, with the script that it stands in."""
     for script in () if name in callers else (f"pre{name}", name, f"post{name}"):
-        for command in filter(None, map(str.strip, dig(scripts, str, script).split("&&"))):
+        for command in _commands(scripts, script):
             call = _CALL.search(command)
-            if not call or call[1] not in scripts:
+            if not call or call[1] not in scripts or re.search(IN_EVERY_PACKAGE, command):
                 yield script, command
                 continue
             settings = filter(_SETTING.match, _WORD.findall(command[: call.start()]))
@@ -56,20 +62,35 @@ def steps(scripts: Table, name: str, callers: tuple[str, ...] = ()) -> Iterator[
                 yield inner, before + step + (call[2] if inner == call[1] else "")
 
 
-def reporting_check(folder: Folder, scripts: Table, manager: str) -> Check | None:
+def _commands(scripts: Table, name: str) -> Iterator[str]:
+    for command in filter(None, map(str.strip, dig(scripts, str, name).split("&&"))):
+        program, *words = command.split()
+        wanted = [word.strip("'\"") for word in words if not word.startswith("-")] if program in _RUN_SEVERAL else []
+        named = [fnmatch.filter(scripts, word) for word in wanted]
+        yield from (f"npm run {each}" for names in named for each in names) if named and all(named) else [command]
+
+
+def reporting_check(folder: Folder, scripts: Table, manager: str, launcher: str) -> Check | None:
     """The first known runner that `test` reaches, after the builds that come before it."""
     builds: dict[str, None] = {}
+    called: set[str] = set()  # by those builds
     for script, command in steps(scripts, "test"):
         if command.startswith("cd "):
             return None
-        if check := _runner_check(folder, command, "yarn " if manager == "yarn" else "node_modules/.bin/"):
+        if check := _runner_check(folder, command, launcher):
             before = "".join(f"{build} && " for build in builds)
             return check._replace(run=before + check.run, run_tests=check.run_tests and before + check.run_tests)
-        if _BUILD.match(script) or (command.startswith("tsc") and "--noEmit" not in command):
-            builds[f"node_modules/.bin/{command}" if "test" in script.split(":")[0] else f"{manager} run {script}"] = (
-                None
-            )
+        if script not in called and (_BUILD.match(script) or _compiles(command)):
+            is_part_of_test = "test" in script.split(":")[0]
+            as_it_is = command if _CALL.match(command) else launcher + command
+            builds[as_it_is if is_part_of_test else f"{manager} run {script}"] = None
+            called.update(() if is_part_of_test else (inner for inner, _ in steps(scripts, script)))
     return None
+
+
+def _compiles(command: str) -> bool:
+    builds_packages = re.search(IN_EVERY_PACKAGE, command) and "build" in command.split()
+    return bool(builds_packages) or (command.startswith("tsc") and "--noEmit" not in command)
 
 
 def _runner_check(folder: Folder, command: str, launcher: str) -> Check | None:
@@ -88,9 +109,7 @@ def _runner_check(folder: Folder, command: str, launcher: str) -> Check | None:
         program = " ".join(words[names.index("node") : position + 1])
     runner = _RUNNERS[name]
     start = [*filter(_SETTING.match, words[:position]), program, *runner.options.split()]
-    options = [
-        word for before, word in zip(["", *arguments], arguments, strict=False) if not _selects(before, word, folder)
-    ]
+    options = [word for before, word in pairwise(["", *arguments]) if not _selects(before, word, folder)]
     some_files = " ".join([*start, *options, runner.files]) if runner.files else ""
     return Check(" ".join([*start, *arguments]), runner.report, some_files)
 

@@ -1,13 +1,22 @@
-"""Python projects. pytest runs them all, as it runs `unittest` suites unchanged."""
+"""Python projects. pytest runs them, as it runs `unittest` suites unchanged, unless they rely on Django's runner."""
 
 import re
 
-from changeloop.contract.detect import python_setup
+from changeloop.contract.detect import python_django, python_index, python_setup
 from changeloop.contract.detect.ecosystem import REPORT, Check, Ecosystem
-from changeloop.contract.detect.folder import Folder, Table, dig
+from changeloop.contract.detect.folder import Folder
 from changeloop.contract.detect.python_needs import needs_of
+from changeloop.contract.tree_files import Table, dig
 
-MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "pytest.ini")
+MANIFESTS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "requirements-dev.txt",
+    "pytest.ini",
+    "manage.py",
+)
 
 _ACTIVATE = ". .venv/bin/activate && "  # tests may start the project's own commands
 _COLLECTED = ("test_*.py", "*_test.py")
@@ -22,42 +31,55 @@ _PLUGINS = {
 
 
 def detect(folder: Folder) -> Ecosystem:
-    pyproject = folder.toml("pyproject.toml")
+    pyproject = folder.table("pyproject.toml")
     settings = _pytest_settings(folder, pyproject)
     plugins = [plugin for option, plugin in _PLUGINS.items() if re.search(rf"(?<![\w-]){option}\b", settings)]
     needs = needs_of(folder, pyproject)
     tool = python_setup.installer(folder)
-    native = python_setup.native_sources(folder, pyproject)
-    manifests = folder.has(*MANIFESTS[:4], f"{tool}.lock", ".python-version", *needs.files)
+    native = python_setup.compiles_code(folder, pyproject)
     prefix = "uv run --no-sync " if tool == "uv" else _ACTIVATE
-    pytest = f"{prefix}python -m pytest -q --continue-on-collection-errors --junitxml={REPORT}"
+    check, runner = _check(folder, settings, prefix)
     return Ecosystem(
         tool,
-        Check(" ".join([pytest, *_collection_options(folder, settings)]), "junit", f"{pytest} {{files}}"),
+        check,
         has_tests=bool(folder.matching(*_COLLECTED, *_OTHER_TESTS) or settings) and not _defers(folder, pyproject),
-        setup=python_setup.commands(folder, pyproject, needs, ["pytest", *plugins]),
-        inputs=[*(f"/{name}" for name in manifests), *native],
-        ignore=_made_files(folder, pyproject, native=bool(native), coverage="pytest-cov" in plugins),
-        unknown=_doubts(folder, tool, settings),
+        setup=python_setup.commands(folder, pyproject, needs, [*runner, *plugins]),
+        tokens=folder.variables_in("requirements.txt", *needs.files),
+        ignore=_made_files(folder, pyproject, native=native, coverage="pytest-cov" in plugins),
+        unknown=_doubts(folder, pyproject, tool),
         suggestions=_linters(folder, pyproject, prefix),
     )
 
 
+def _check(folder: Folder, settings: str, prefix: str) -> tuple[Check, list[str]]:
+    """With the packages that run it."""
+    script = python_django.manage_script(folder)
+    if script and not python_django.uses_pytest(folder, settings):
+        return python_django.own_runner(script, prefix), ["django"]
+    pytest, runner = f"python -m pytest -q --continue-on-collection-errors --junitxml={REPORT}", ["pytest"]
+    options = python_django.pytest_options(folder, script, settings)
+    listed = python_django.manifests(folder) if script else ""
+    if options or re.search(r"(?i)django_settings_module|--ds\b|pytest.django", settings + listed):
+        runner.append("pytest-django")
+    pytest = " ".join([prefix + pytest, *options])
+    if "pytest-django" in runner and re.search("psycopg|mysql", listed):
+        # pytest-django adds this to the name of its database, which runs that overlap must not share.
+        pytest = f'export TOX_PARALLEL_ENV="$CL_PORT" && {pytest}'
+    run = " ".join([pytest, *_collection_options(folder, settings)])
+    return Check(run, "junit", f"{pytest} {{files}}"), runner
+
+
 def _defers(folder: Folder, pyproject: Table) -> bool:
-    """Whether the folder only holds settings for the projects inside it."""
+    """Whether the folder only contains settings for the projects inside it."""
     installs = "project" in pyproject or folder.has("requirements.txt", "uv.lock")
     inner = folder.matching("/*/pyproject.toml", "/*/*/pyproject.toml", "!test*/", "!example*/", "!doc*/")
     return bool(inner) and not installs and not python_setup.is_package(folder, pyproject)
 
 
 def _pytest_settings(folder: Folder, pyproject: Table) -> str:
-    sections = (
-        dig(pyproject, dict, "tool", "pytest"),
-        dig(folder.toml("pytest.toml"), dict, "pytest"),
-        dig(folder.ini("pytest.ini"), dict, "pytest"),
-        dig(folder.ini("tox.ini"), dict, "pytest"),
-        dig(folder.ini("setup.cfg"), dict, "tool:pytest"),
-    )
+    sections = [dig(pyproject, dict, "tool", "pytest")]
+    sections += [dig(folder.table(name), dict, "pytest") for name in ("pytest.toml", "pytest.ini", "tox.ini")]
+    sections.append(dig(folder.table("setup.cfg"), dict, "tool:pytest"))
     return " ".join(str(section).replace("\\n", " ") for section in sections if section)
 
 
@@ -66,7 +88,8 @@ def _collection_options(folder: Folder, settings: str) -> list[str]:
     tops = {test.partition("/")[0] for test in tests}
     samples = [name for name in _SAMPLES if name in tops and "testpaths" not in settings]
     options = [f"--ignore={name}" for name in samples]
-    if not tests and "python_files" not in settings and folder.matching(*_OTHER_TESTS):
+    has_others = folder.matching("tests.py") if tests and folder.has("manage.py") else not tests
+    if has_others and "python_files" not in settings and folder.matching(*_OTHER_TESTS):
         options.append("-o 'python_files=test*.py *_test.py *_tests.py'")
     return options
 
@@ -75,21 +98,26 @@ def _made_files(folder: Folder, pyproject: Table, *, native: bool, coverage: boo
     lines = [".venv/", "__pycache__/"]
     if python_setup.is_package(folder, pyproject):
         backend = dig(pyproject, str, "build-system", "build-backend") or "setuptools"
-        lines += ["*.egg-info/"] if backend.startswith("setuptools") else []
+        if backend.startswith("setuptools"):
+            lines.append("*.egg-info/")
     scm = dig(pyproject, dict, "tool", "setuptools_scm")
     hook = dig(pyproject, dict, "tool", "hatch", "build", "hooks", "vcs")
     versions = (dig(scm, str, "write_to"), dig(scm, str, "version_file"), dig(hook, str, "version-file"))
     lines += [f"/{file}" for file in versions if file]
-    lines += ["*.so", "/build/"] if native else []
-    lines += [".coverage", ".coverage.*", "coverage.xml", "htmlcov/"] if coverage else []
-    return lines + ([".hypothesis/"] if "hypothesis" in str(pyproject) else [])
+    if native:
+        lines += ["*.so", "/build/"]
+    if coverage:
+        lines += [".coverage", ".coverage.*", "coverage.xml", "htmlcov/"]
+    if "hypothesis" in str(pyproject):
+        lines.append(".hypothesis/")
+    return lines
 
 
-def _doubts(folder: Folder, tool: str, settings: str) -> list[str]:
+def _doubts(folder: Folder, pyproject: Table, tool: str) -> list[str]:
     unused = [name for name in folder.has("poetry.lock", "pdm.lock", "Pipfile.lock") if tool == "pip"]
     doubts = [f"`setup` does not follow the versions in {folder.prefix}{name}." for name in unused]
-    if folder.has("manage.py") and "django_settings_module" not in settings.lower():
-        doubts.append("Django's tests need pytest-django and DJANGO_SETTINGS_MODULE to run under pytest.")
+    if tool == "pip" and (place := python_index.only_pip_knows(folder, pyproject)):
+        doubts.append(f"`setup` uses pip, because uv, which is faster, would not read the package index in {place}.")
     return doubts
 
 

@@ -2,13 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from changeloop.contract.detect.folder import Folder, Table, dig, strings
+from changeloop.contract.detect.folder import Folder
+from changeloop.contract.tree_files import Table, dig, strings
 
 _FOR_TESTS = ("test", "tests", "testing")
-_FOR_DEVELOPMENT = ("dev", "develop", "development")
+_FOR_DEVELOPMENT = ("dev", "develop", "development", "local")
 _REQUIREMENT_FILES = ("requirements/{}.txt", "requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt")
 _MORE_REQUIREMENT_FILES = ("{}_requirements.txt", "requirements.{}.txt", "{}/requirements.txt")
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w, -]+\])? *([<>=!~][\w<>=!~.*, ]+)?(;[^{}]+)?")
@@ -23,13 +24,13 @@ class Needs(NamedTuple):
 
 
 def needs_of(folder: Folder, pyproject: Table) -> Needs:
-    """The narrowest list wins: development lists also hold documentation tools, which are slow to install."""
-    setup = folder.parse("setup.py", _setup_arguments)
+    """The narrowest list wins: development lists also contain documentation tools, which are slow to install."""
+    setup = folder.table("setup.py", _setup_arguments)
     groups = dig(pyproject, dict, "dependency-groups")
     extras = {
         *dig(pyproject, dict, "project", "optional-dependencies"),
         *dig(pyproject, dict, "tool", "poetry", "extras"),
-        *dig(folder.ini("setup.cfg"), dict, "options.extras_require"),
+        *dig(folder.table("setup.cfg"), dict, "options.extras_require"),
         *strings(setup, "extras_require"),
     }
 
@@ -70,22 +71,17 @@ def _module_of(requirement: str) -> str:
 
 
 def _tox_needs(folder: Folder, pyproject: Table, groups: Table, extras: set[str]) -> Needs:
-    env = (
-        dig(folder.ini("tox.ini"), dict, "testenv")
-        or dig(pyproject, dict, "tool", "tox", "env_run_base")
-        or dig(folder.toml("tox.toml"), dict, "env_run_base")
-    )
+    env = dig(folder.table("tox.ini"), dict, "testenv") or dig(pyproject, dict, "tool", "tox", "env_run_base")
+    env = env or dig(folder.table("tox.toml"), dict, "env_run_base")
     lines = strings(env, "deps")
     files = (re.sub(r"^-r *(\{tox\w+\}/)?", "", line) for line in lines if line.startswith("-r"))
 
-    def listed(key: str) -> list[str]:
-        return [name.strip() for line in strings(env, key) if ":" not in line for name in line.split(",")]
+    def listed(key: str, known: Container[str]) -> list[str]:
+        names = [name.strip() for line in strings(env, key) if ":" not in line for name in line.split(",")]
+        return [name for name in names if name in known]
 
     return Needs(
-        [name for name in listed("dependency_groups") if name in groups],
-        [name for name in listed("extras") if name in extras],
-        folder.has(*files),
-        _requirements(lines),
+        listed("dependency_groups", groups), listed("extras", extras), folder.has(*files), _requirements(lines)
     )
 
 
@@ -106,11 +102,14 @@ def _requirements(lines: Iterable[str]) -> list[str]:
     return list(filter(_REQUIREMENT.fullmatch, lines))
 
 
-def _setup_arguments(source: str) -> Table:
+def _setup_arguments(source: str) -> dict[str, list[object]]:
     """The literal strings among the arguments of `setup()`; of a dictionary, its keys."""
-    arguments = {}
-    for node in ast.walk(ast.parse(source)):
+    arguments: dict[str, list[object]] = {}
+    module = ast.parse(source)
+    constants = {ast.unparse(step.targets[0]): step.value for step in module.body if isinstance(step, ast.Assign)}
+    for node in ast.walk(module):
         if isinstance(node, ast.keyword) and node.arg:
-            items = getattr(node.value, "keys", None) or getattr(node.value, "elts", ())
+            value = constants.get(ast.unparse(node.value), node.value)
+            items = getattr(value, "keys", None) or getattr(value, "elts", ())
             arguments[node.arg] = [item.value for item in items if isinstance(item, ast.Constant)]
     return arguments

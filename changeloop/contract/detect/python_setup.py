@@ -5,10 +5,10 @@ import shlex
 import shutil
 from collections.abc import Sequence
 
-from changeloop.contract.detect.folder import Folder, Table, dig, strings
+from changeloop.contract.detect import python_index
+from changeloop.contract.detect.folder import Folder
 from changeloop.contract.detect.python_needs import Needs, poetry_names
-
-NATIVE_SOURCES = ("*.c", "*.cpp", "*.h", "*.pyx", "*.rs")
+from changeloop.contract.tree_files import Table, dig, strings
 
 
 def installer(folder: Folder) -> str:
@@ -21,7 +21,7 @@ def commands(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[st
     """`runner` is pytest and the plugins that its options need, which projects often leave unlisted."""
     tool = installer(folder)
     if tool == "pip":
-        return [*_build_settings(folder, pyproject, _new_venv()), *_pip_install(folder, pyproject, needs, runner)]
+        return _pip_commands(folder, pyproject, needs, runner)
     lock = folder.text(f"{tool}.lock")
     unlocked = [package for package in runner if f'name = "{package}"' not in lock]
     if tool == "poetry":
@@ -46,11 +46,11 @@ def is_package(folder: Folder, pyproject: Table) -> bool:
     return bool(name and (folder.has(f"{name}/__init__.py") or folder.matching("/src/*/__init__.py")))
 
 
-def native_sources(folder: Folder, pyproject: Table) -> list[str]:
-    """Patterns for the code that installing compiles, so that an edit to it runs the setup again."""
+def compiles_code(folder: Folder, pyproject: Table) -> bool:
+    """Whether installing the project compiles some of its files."""
     build = folder.text("setup.py") + str(dig(pyproject, dict, "tool", "setuptools")) + _build_tools(pyproject)
-    compiles = re.search(r"ext.modules|[Cc]ython|maturin|rust|scikit.build|meson", build)
-    return [pattern for pattern in NATIVE_SOURCES if compiles and folder.matching(pattern)]
+    has_compiler = re.search(r"ext.modules|[Cc]ython|maturin|rust|scikit.build|meson", build)
+    return bool(has_compiler and folder.matching("*.c", "*.cpp", "*.h", "*.pyx", "*.rs"))
 
 
 def _uv_sync(folder: Folder, pyproject: Table, needs: Needs) -> str:
@@ -58,31 +58,35 @@ def _uv_sync(folder: Folder, pyproject: Table, needs: Needs) -> str:
     words += _options("--group", [group for group in needs.groups if group != "dev"])
     if "workspace" in dig(pyproject, dict, "tool", "uv"):
         words.append("--all-packages")
-    if native_sources(folder, pyproject) and (name := dig(pyproject, str, "project", "name")):
+    if compiles_code(folder, pyproject) and (name := dig(pyproject, str, "project", "name")):
         words += ["--reinstall-package", name]
     return shlex.join(words)
 
 
-def _new_venv() -> str:
-    return "uv venv --clear .venv" if shutil.which("uv") else "python3 -m venv --clear .venv"
+def _pip_commands(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> list[str]:
+    """uv does pip's work many times faster. The file is shared, so each machine chooses for itself."""
+    wanted = _pip_arguments(folder, pyproject, needs, runner)
+    upgrade = [".venv/bin/python -m pip install 'pip>=25.1'"] if needs.groups else []
+    with_pip = _build_settings(folder, pyproject, "python3 -m venv --clear .venv")
+    with_pip += [*upgrade, f".venv/bin/python -m pip install {wanted}"]
+    if python_index.only_pip_knows(folder, pyproject):
+        return with_pip
+    with_uv = [*_build_settings(folder, pyproject, "uv venv --clear .venv"), f"uv pip install {wanted}"]
+    fast, slow = ([f"  {step}" for step in steps] for steps in (with_uv, with_pip))
+    return ["if command -v uv >/dev/null; then", *fast, "else", *slow, "fi"]
 
 
-def _pip_install(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> list[str]:
-    """uv does pip's work many times faster, which counts when each worktree has its own environment."""
+def _pip_arguments(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> str:
     files, packages = list(needs.files), list(needs.packages)
     if is_package(folder, pyproject):
         words = ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
         files = files if any(needs) else folder.has("requirements.txt")
     else:
         words = []
-        files = [*folder.has("requirements.txt"), *files]
+        files = [*folder.has("requirements.txt", "requirements/base.txt")[:1], *files]
         packages += _dependencies(pyproject, needs.extras)
     packages += [name for name in runner if not any(re.match(rf"{name}(?![\w-])", listed) for listed in packages)]
-    words += [*_options("--group", needs.groups), *_options("-r", files), *packages]
-    if shutil.which("uv"):
-        return [f"uv pip install {shlex.join(words)}"]
-    upgrade = [".venv/bin/python -m pip install 'pip>=25.1'"] if needs.groups else []
-    return [*upgrade, f".venv/bin/python -m pip install {shlex.join(words)}"]
+    return shlex.join([*words, *_options("--group", needs.groups), *_options("-r", files), *packages])
 
 
 def _dependencies(pyproject: Table, extras: Sequence[str]) -> list[str]:
@@ -98,7 +102,8 @@ def _build_settings(folder: Folder, pyproject: Table, *first: str) -> list[str]:
     if released and re.search(r"setuptools.scm|hatch.vcs", _build_tools(pyproject) + folder.text("setup.py")):
         steps.append(f"export SETUPTOOLS_SCM_PRETEND_VERSION={shlex.quote(released[1])}  # as in PKG-INFO")
     if folder.matching("*.egg-info/"):
-        steps += [] if first else ["uv venv --allow-existing .venv"]
+        if not first:
+            steps.append("uv venv --allow-existing .venv")
         steps.append(r"printf '[egg_info]\negg_base = .venv\n' > .venv/build.cfg")
         steps.append("export DIST_EXTRA_CONFIG=.venv/build.cfg  # leaves the tracked .egg-info alone")
     return steps

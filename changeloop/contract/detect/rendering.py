@@ -1,15 +1,13 @@
 """Writes a guess as a short, commented `changeloop.yaml`."""
 
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 
 import yaml
 
-from changeloop.contract.detect.ecosystem import Check, Ecosystem, Guess
-from changeloop.contract.kinds import DEPENDENCY_MANIFESTS
-from changeloop.contract.patterns import select
+from changeloop.contract.detect.ecosystem import Check, CommitRules, Ecosystem, Guess, entering, within
+from changeloop.contract.patterns import literal
 
 _PLACEHOLDER = Check("echo 'Put your test command under checks.unit.run in changeloop.yaml.' >&2; exit 1")
 
@@ -18,30 +16,34 @@ def render(guess: Guess, *, receipts: str | None = None) -> str:
     lines = ["# What a change must pass before it lands. The copy on the target branch governs.", "version: 1"]
     if receipts:
         lines.append(f"receipts: {_scalar(receipts)}")
-    lines += [*_setup(guess.ecosystems), *_checks(guess.ecosystems), *_suggestions(guess.ecosystems)]
+    lines += [*_setup(guess.ecosystems, guess.copied), *_checks(guess.ecosystems)]
+    lines += [*_hooks(guess.commit_rules), *_suggestions(guess.ecosystems)]
+    if guess.commit_rules.is_conventional:
+        lines += ["", 'land: {subject: "{type}: {title}"}  # Conventional Commits']
     return "\n".join(lines) + "\n"
 
 
-def _setup(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
+def _setup(ecosystems: Sequence[Ecosystem], copied: Sequence[str]) -> Iterator[str]:
     steps = [step for ecosystem in ecosystems for step in _setup_steps(ecosystem)]
-    if not steps:
+    if not steps and not copied:
         return
-    yield from ("", "# Gives each worktree its own environment, and runs again when the dependencies change.", "setup:")
+    yield from ("", "# Gives each worktree its own environment. It runs again when what it reads changes.", "setup:")
     if len(steps) == 1:
         yield f"  run: {_scalar(steps[0])}"
-    else:
+    elif steps:
         yield from ("  run: |", "    set -e", *(f"    {line}" for step in steps for line in step.splitlines()))
-    inputs = [_pattern(pattern, ecosystem.folder) for ecosystem in ecosystems for pattern in ecosystem.inputs]
-    usual = select(DEPENDENCY_MANIFESTS, (pattern.removeprefix("/") for pattern in inputs))
-    if len(usual) < len(inputs):  # else the default covers them, and those added later too
-        yield f"  inputs: {_sequence(inputs)}"
+    if copied:
+        named = [_pattern("/", path) for path in copied]
+        yield f"  copy: {_sequence(named)}  # ignored files that each worktree gets from your checkout"
+    if tokens := [name for ecosystem in ecosystems for name in ecosystem.tokens]:
+        yield f"  pass_env: {_sequence(tokens)}"
     if keep := [_pattern(cache, ecosystem.folder) for ecosystem in ecosystems for cache in ecosystem.keep]:
         yield f"  keep: {_sequence(keep)}  # build caches that survive between runs"
 
 
 def _setup_steps(ecosystem: Ecosystem) -> Sequence[str]:
     if ecosystem.folder and ecosystem.setup:
-        return ["(", *(f"  {step}" for step in (_enter(ecosystem), *ecosystem.setup)), ")"]
+        return ["(", *(f"  {step}" for step in (entering(ecosystem.folder), *ecosystem.setup)), ")"]
     return ecosystem.setup
 
 
@@ -49,17 +51,34 @@ def _checks(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
     yield from ("", "# Each check runs in a clean worktree. With a report, claims can name single tests.", "checks:")
     names: list[str] = []
     for ecosystem in ecosystems:
-        if check := ecosystem.check:
-            names.append(_free_name("unit", ecosystem, names))
-            some_files = "" if ecosystem.folder else check.run_tests  # {files} start at the repository's top
-            yield from _check(names[-1], check._replace(run=_within(ecosystem, check.run), run_tests=some_files))
+        for path, check in [*([(None, ecosystem.check)] if ecosystem.check else []), *ecosystem.packages.items()]:
+            package = "" if path is None else (ecosystem.folder + path).rstrip("/") or "."
+            names.append(_name_of(check, package, ecosystem, names))
+            yield from _check(names[-1], within(ecosystem.folder, check), package)
+            if ecosystem.tokens:  # a package manager reads its settings when it runs a script, too
+                yield f"    pass_env: {_sequence(ecosystem.tokens)}"
     if not names:
         yield from _check("unit", _PLACEHOLDER)
         yield '    # report: junit  # if it writes JUnit XML to "$CL_REPORT"'
 
 
-def _check(name: str, check: Check) -> Iterator[str]:
+def _name_of(check: Check, package: str, ecosystem: Ecosystem, taken: list[str]) -> str:
+    kind = "build" if check.only_builds else "unit"
+    if not package:
+        return _free_name(kind, ecosystem, taken)
+    return _free_name(
+        "-".join([kind, *_words(package.rpartition("/")[2])]),
+        ecosystem._replace(folder=package.rpartition("/")[0]),
+        taken,
+    )
+
+
+def _check(name: str, check: Check, package: str = "") -> Iterator[str]:
     yield f"  {name}:"
+    if package:
+        yield f"    package: {_scalar(package)}"
+    if check.build:
+        yield f"    build: {_scalar(check.build)}"
     yield f"    run: {_scalar(check.run)}"
     if check.run_tests:
         yield f"    run_tests: {_scalar(check.run_tests)}"
@@ -69,6 +88,15 @@ def _check(name: str, check: Check) -> Iterator[str]:
         yield f"    tools: {_sequence(check.tools)}"
 
 
+def _hooks(rules: CommitRules) -> Iterator[str]:
+    fix = "If a hook rewrote a file, run the same command in the sandbox."
+    lines = ["pre-commit:", f"  run: {_scalar(rules.hooks)}", "  pass_env: [PRE_COMMIT_HOME]", f"  fix: {fix}"]
+    if rules.can_run_hooks:
+        yield from (f"  {line}" for line in lines)
+    elif rules.hooks:
+        yield from (f"  # {line}" for line in ("Turn this on once pre-commit is installed:", *lines))
+
+
 def _suggestions(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
     names: list[str] = []
     for ecosystem in ecosystems:
@@ -76,27 +104,20 @@ def _suggestions(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
             if not names:
                 yield "  # Turn these on once their tools are installed and they pass:"
             names.append(_free_name(name, ecosystem, names))
-            yield from (f"  # {names[-1]}:", f"  #   run: {_scalar(_within(ecosystem, command))}")
+            yield from (f"  # {names[-1]}:", f"  #   run: {_scalar(within(ecosystem.folder, Check(command)).run)}")
 
 
 def _free_name(name: str, ecosystem: Ecosystem, taken: list[str]) -> str:
-    place = "-".join(re.findall("[a-z0-9]+", ecosystem.folder.lower())) or ecosystem.name
+    place = "-".join(_words(ecosystem.folder)) or ecosystem.name
     return next(free for free in (name, f"{name}-{place}", f"{name}-{place}-{len(taken)}") if free not in taken)
 
 
-def _within(ecosystem: Ecosystem, command: str) -> str:
-    return f"{_enter(ecosystem)} && {command}" if ecosystem.folder else command
-
-
-def _enter(ecosystem: Ecosystem) -> str:
-    return f"cd {shlex.quote('./' + ecosystem.folder[:-1])}"
+def _words(path: str) -> list[str]:
+    return re.findall("[a-z0-9]+", path.lower())
 
 
 def _pattern(pattern: str, folder: str) -> str:
-    if not folder:
-        return pattern
-    literal = re.sub(r"[*?\[\\]", r"\\\g<0>", folder)
-    return f"/{literal}{pattern[1:]}" if pattern.startswith("/") else f"/{literal}**/{pattern.removeprefix('**/')}"
+    return f"/{literal(folder)}{pattern[1:]}"
 
 
 def _scalar(text: str) -> str:
@@ -105,6 +126,5 @@ def _scalar(text: str) -> str:
 
 
 def _sequence(items: Sequence[str]) -> str:
-    return yaml.safe_dump(
-        [*dict.fromkeys(items)], width=sys.maxsize, allow_unicode=True, default_flow_style=True
-    ).strip()
+    distinct = list(dict.fromkeys(items))
+    return yaml.safe_dump(distinct, width=sys.maxsize, allow_unicode=True, default_flow_style=True).strip()

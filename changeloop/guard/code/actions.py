@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from changeloop.guard import programs
+from changeloop.guard.addresses import is_local
 from changeloop.guard.call import Call
 from changeloop.guard.effects import DOWNLOADED, UNKNOWN, is_unknown
-from changeloop.guard.programs.network import is_local
 
 
 def perform(call: Call, action: str, values: Sequence[str]) -> str:
@@ -24,12 +23,14 @@ def perform(call: Call, action: str, values: Sequence[str]) -> str:
     if action == "shell":
         call.shell.subshell("").run_script(first)
     if action == "run":
-        programs.run(call.shell.subshell(""), values)
+        call.shell.subshell("").run_program(values)
     if action == "send" and not is_local(first):
         call.flag("outward")
     if action == "evaluate" and DOWNLOADED in first:
         call.scope.note("remote-code", call.name)
-    return DOWNLOADED if action in ("fetch", "send") else (action == "read" and call.scope.content(first)) or UNKNOWN
+    if action in ("fetch", "send"):
+        return DOWNLOADED
+    return (action == "read" and call.scope.content(first)) or UNKNOWN
 
 
 def table(**actions: str) -> dict[str, str]:

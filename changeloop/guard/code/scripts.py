@@ -51,9 +51,8 @@ def follow(call: Call, code: str, language: str) -> None:
         elif action := _action(before, token, language):
             values = _arguments(tokens[at + 1 : at + 60], names)
             if action == "evaluate":
-                values = [
-                    DOWNLOADED if DOWNLOADED in call.stdin or set(_FETCHES) & set(tokens) or "://" in code else UNKNOWN
-                ]
+                is_fetched = DOWNLOADED in call.stdin or set(_FETCHES) & set(tokens) or "://" in code
+                values = [DOWNLOADED if is_fetched else UNKNOWN]
             _perform(call, action, values, language, tokens[at + 1 : at + 2])
 
 
@@ -94,24 +93,19 @@ def _arguments(tokens: list[str], names: dict[str, str]) -> list[str]:
 
 def _value(tokens: list[str], names: dict[str, str]) -> str:
     joins = "join" in tokens or "resolve" in tokens
-    start = max(
-        (at + 1 for at, token in enumerate(tokens) if token in ("join", "resolve", "expand_path", "glob")), default=0
-    )
-    parts = [
-        _text(token, names) if token[0] in "'\"`" else names.get(token, UNKNOWN)
-        for token in tokens[start:]
-        if token not in "()+.,"
-    ]
+    builders = [at for at, token in enumerate(tokens) if token in ("join", "resolve", "expand_path", "glob")]
+    start = builders[-1] + 1 if builders else 0
+    operands = [token for token in tokens[start:] if token not in "()+.,"]
+    parts = [_text(token, names) if token[0] in "'\"`" else names.get(token, UNKNOWN) for token in operands]
     text = os.path.join("", *parts) if joins else "".join(parts)
-    return (names[_HOME] + text[1:] if start and text.startswith("~") else text)[:10_000] or SOME_NAME
+    if builders and text.startswith("~"):
+        text = names[_HOME] + text[1:]
+    return text[:10_000] or SOME_NAME
 
 
 def _text(token: str, names: dict[str, str]) -> str:
     inner = re.sub(r"""\\(['"`\\])""", r"\1", token[1:-1])
     if token[0] != "'":
-        inner = re.sub(
-            r"[$#]\{([^}]*+)\}|\$\w+",
-            lambda found: names.get(found[1] or found[0], names[_HOME] if found[0] == "$HOME" else UNKNOWN),
-            inner,
-        )
+        known = {"$HOME": names[_HOME], **names}
+        inner = re.sub(r"[$#]\{([^}]*+)\}|\$\w+", lambda found: known.get(found[1] or found[0], UNKNOWN), inner)
     return inner.replace(_HOME, names[_HOME])

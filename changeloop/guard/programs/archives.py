@@ -2,9 +2,8 @@
 
 import os
 
-from changeloop.guard.call import Call
+from changeloop.guard.call import Call, Program, named
 from changeloop.guard.effects import SOME_NAME, derived_from
-from changeloop.guard.programs import Program, named
 
 
 def tar(call: Call) -> None:
@@ -26,7 +25,8 @@ def tar(call: Call) -> None:
 
 
 def zip_(call: Call) -> None:
-    call.arguments = call.arguments[: call.arguments.index("-x")] if "-x" in call.arguments else call.arguments
+    if "-x" in call.arguments:
+        call.arguments = call.arguments[: call.arguments.index("-x")]
     options = call.options("-P -b -n")
     call.writes(options.operands[:1])
     call.reads(options.operands[1:], below=True)

@@ -2,27 +2,27 @@
 
 import os
 import re
+from itertools import zip_longest
 
-from changeloop.guard.call import Call
+from changeloop.guard.call import Call, Program, named, reading
 from changeloop.guard.effects import SOME_NAME, UNKNOWN, derived_from, is_unknown
 from changeloop.guard.expansion import BREAK, unescaped
-from changeloop.guard.programs import Program, named
+from changeloop.guard.programs import wrappers
 
 
 def cd(call: Call) -> str:
-    call.only_reads = True
     scope, folder = call.scope, call.options().operand(0)
     if call.name == "pushd":
         scope.assign("DIRSTACK", scope.value("DIRSTACK") + BREAK + scope.folder)
     elif call.name == "popd":
         rest, _, folder = scope.value("DIRSTACK").rpartition(BREAK)
         scope.assign("DIRSTACK", rest or UNKNOWN)
-    scope.enter(scope.value("OLDPWD") if folder == "-" else f"{folder}/" if folder else scope.value("HOME"))
+    usual = {"-": scope.value("OLDPWD"), "": scope.value("HOME")}
+    scope.enter(usual.get(folder, f"{folder}/"))
     return ""
 
 
 def echo(call: Call) -> str:
-    call.only_reads = True
     first = call.arguments[0] if call.arguments else ""
     flags = first if first.startswith("-") and not first.strip("-neE") else ""
     text = " ".join(call.arguments[bool(flags) :])
@@ -30,16 +30,13 @@ def echo(call: Call) -> str:
 
 
 def printf(call: Call) -> str:
-    call.only_reads = True
     options = call.options("-v", stop_at_operand=True)
     template, values = unescaped(options.operand(0)), options.operands[1:]
     pieces = re.split(r"%[-+ #0-9.]*[a-zA-Z]", template)
     slots = len(pieces) - 1
     rounds = [values[start : start + slots] for start in range(0, len(values), slots)] if slots and values else [[]]
     call.scope.trace.spend(len(rounds) * len(template) // 100)
-    text = "".join(
-        piece + value for filled in rounds for piece, value in zip(pieces, filled + [""] * len(pieces), strict=False)
-    )
+    text = "".join(piece + value for filled in rounds for piece, value in zip_longest(pieces, filled, fillvalue=""))
     if name := options.value("-v"):
         call.scope.assign(name, text)
         return ""
@@ -47,7 +44,6 @@ def printf(call: Call) -> str:
 
 
 def read(call: Call) -> str:
-    call.only_reads = True
     options = call.options("-a -d -n -N -p -t -u" if call.name == "read" else "-d -n -O -s -u")
     names = [*options.operands, *options.values("-a")] or ["REPLY"]
     if call.name != "read" or options.has("-a"):
@@ -61,7 +57,6 @@ def read(call: Call) -> str:
 
 
 def set_(call: Call) -> str:
-    call.only_reads = True
     if call.name == "shift":
         call.shell.set_arguments(call.scope.value("@").split(BREAK)[1:] or [UNKNOWN])
     elif "--" in call.arguments:
@@ -70,12 +65,10 @@ def set_(call: Call) -> str:
 
 
 def eval_(call: Call) -> str:
-    call.only_reads = True  # what it runs speaks for itself
     return call.shell.run_script(" ".join(call.arguments))
 
 
 def trap(call: Call) -> str:
-    call.only_reads = True
     operands = call.options().operands
     if len(operands) > 1 and operands[0] != "-":
         call.shell.subshell().run_script(operands[0])
@@ -83,7 +76,6 @@ def trap(call: Call) -> str:
 
 
 def path_printer(call: Call) -> str:
-    call.only_reads = True
     word = call.options("-s --suffix --relative-to").operand(0)
     if call.name == "pwd":
         return call.scope.folder + "\n"
@@ -107,44 +99,30 @@ def mktemp(call: Call) -> str:
 
 
 def which(call: Call) -> str:
-    call.only_reads = True
     return f"/usr/bin/{call.options().operand(0)}\n"
-
-
-def prints_a_name(call: Call) -> str:
-    call.only_reads = True
-    return SOME_NAME + "\n"
-
-
-def prints_nothing(call: Call) -> str:
-    call.only_reads = True
-    return ""
 
 
 def sets_the_environment(call: Call) -> str | None:
     """As in `eval "$(pyenv init -)"`, which is no unknown command."""
-    from changeloop.guard.programs.wrappers import runner
-
     if call.name == "ssh-agent" or {"init", "hook", "env", "activate", "export", "shell"} & set(call.arguments[:2]):
         return ""
-    return runner(call)
+    return wrappers.runner(call)
 
+
+_SILENT = ": true false test [ exit return break continue sleep wait shopt ulimit umask hash alias unalias"
 
 PROGRAMS: dict[str, Program] = {
-    **named("cd pushd popd", cd),
-    "echo": echo,
-    "printf": printf,
-    **named("read mapfile readarray", read),
-    **named("set shift", set_),
-    "eval": eval_,
-    "trap": trap,
-    **named("pwd basename dirname realpath readlink", path_printer),
+    **reading("cd pushd popd", cd),
+    **reading("echo", echo),
+    **reading("printf", printf),
+    **reading("read mapfile readarray", read),
+    **reading("set shift", set_),
+    **reading("eval", eval_),
+    **reading("trap", trap),
+    **reading("pwd basename dirname realpath readlink", path_printer),
     "mktemp": mktemp,
-    **named("which whereis", which),
-    **named("date whoami id hostname uname nproc seq uuidgen arch expr", prints_a_name),
-    **named(
-        ": true false test [ exit return break continue sleep wait shopt ulimit umask hash alias unalias",
-        prints_nothing,
-    ),
+    **reading("which whereis", which),
+    **reading("date whoami id hostname uname nproc seq uuidgen arch expr", lambda call: SOME_NAME + "\n"),
+    **reading(_SILENT, lambda call: ""),
     **named("ssh-agent pyenv rbenv nodenv fnm direnv mise opam conda mamba micromamba", sets_the_environment),
 }

@@ -2,9 +2,9 @@
 
 import os
 
-from changeloop.guard.call import Call, Options
+from changeloop.guard.call import Call, Options, Program, named, reading
 from changeloop.guard.effects import SOME_NAME, is_unknown
-from changeloop.guard.programs import Program, named
+from changeloop.guard.patches import files_of_patch
 
 
 def removes(call: Call) -> str:
@@ -25,7 +25,6 @@ def mkdir(call: Call) -> str:
 
 
 def tee(call: Call) -> str:
-    call.only_reads = True  # apart from the writes
     options = call.options()
     call.writes(options.operands)
     for file in options.operands:
@@ -60,24 +59,22 @@ def read_for_copy(call: Call, source: str, copy: str) -> None:
 
 def ln(call: Call) -> str:
     options = call.options("-t -S --target-directory --suffix")
-    options.operands += ["."] if len(options.operands) == 1 and not options.has("-t --target-directory") else []
+    if len(options.operands) == 1 and not options.has("-t --target-directory"):
+        options.operands.append(".")
     for target, link in _pairs(call, options, into_folder=not options.has("-n -T -h")):
         place = os.path.normpath(call.scope.path(link))
         replaces = call.deletes if os.path.islink(place) else call.writes  # an old link is not followed
         replaces([link])
         from_link = options.has("-s --symbolic") and not options.has("-r") and not is_unknown(target[:1])
-        call.scope.trace.links[place] = (
-            os.path.join(os.path.dirname(place), target) if from_link else call.scope.path(target)
-        )
+        leads_to = os.path.join(os.path.dirname(place), target) if from_link else call.scope.path(target)
+        call.scope.trace.links[place] = leads_to
         if not options.has("-s --symbolic"):
             call.writes([target])  # a hard link leaves no trail for a later command
     return ""
 
 
 def changes_mode(call: Call) -> str:
-    flags = [
-        word for word in call.arguments if word.startswith("--") or (word[:1] == "-" and not word.strip("-RvfcHLPh"))
-    ]
+    flags = [word for word in call.arguments if word[:2] == "--" or (word[:1] == "-" and not word.strip("-RvfcHLPh"))]
     operands = [word for word in call.arguments if word not in flags]
     has_mode = not any(flag.startswith("--reference") for flag in flags)
     call.writes(operands[has_mode:])
@@ -108,8 +105,6 @@ def patch(call: Call) -> None:
 
 
 def apply_patch(call: Call) -> None:
-    from changeloop.guard.patches import files_of_patch
-
     for kind, path in files_of_patch("\n".join([*call.arguments, call.stdin])):
         call.scope.touch(kind, [path])
 
@@ -124,9 +119,8 @@ def _pairs(call: Call, options: Options, *, into_folder: bool = True) -> list[tu
     """Each source, with the path that it gets."""
     folder = options.value("-t --target-directory")
     *sources, last = [*options.operands, folder] if folder else options.operands or [""]
-    is_folder = (
-        folder or len(sources) > 1 or last.endswith("/") or (into_folder and os.path.isdir(call.scope.path(last)))
-    )
+    is_there = into_folder and os.path.isdir(call.scope.path(last))
+    is_folder = folder or len(sources) > 1 or last.endswith("/") or is_there
     return [(source, os.path.join(last, _name_of(source)) if is_folder else last) for source in sources]
 
 
@@ -149,7 +143,7 @@ PROGRAMS: dict[str, Program] = {
     **named("rm rmdir unlink shred srm trash trash-put rimraf del-cli", removes),
     **named("touch truncate fallocate mkfifo mknod dos2unix unix2dos", creates),
     "mkdir": mkdir,
-    **named("tee sponge", tee),
+    **reading("tee sponge", tee),
     **named("cp mv install ditto", copies),
     "ln": ln,
     **named("chmod chown chgrp chattr chflags setfacl", changes_mode),

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from changeloop.guard import programs
-from changeloop.guard.call import Call, Options
+from changeloop.guard.call import Call, Options, Program, reading
 from changeloop.guard.effects import SOME_NAME
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def find(call: Call) -> str:
-    call.only_reads = True  # what it runs speaks for itself
     words = list(call.arguments)
     while words and words[0] in ("-H", "-L", "-P", "-E", "-x"):
         del words[0]
@@ -26,20 +24,19 @@ def find(call: Call) -> str:
         elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
             call.writes([next(rest, "")])
         elif word in _RUNS:
-            printed += _run_on(call, list(_until_end(rest)), found)
+            printed += call.run_for_each(list(_until_end(rest)), "{}", found)
     if "-printf" in words:
         return call.unknown_output
     return printed or "".join(f"{path}\n" for path in found)
 
 
 def fd(call: Call) -> str:
-    call.only_reads = True
     words = call.arguments
     at = next((at for at, word in enumerate(words) if word in ("-x", "-X", "--exec", "--exec-batch")), len(words))
     options = Options(words[:at], "-e -t -d -E -S --extension --type --max-depth --exclude --search-path")
     found = [os.path.join(root, SOME_NAME) for root in options.operands[1:] + options.values("--search-path") or ["."]]
     if command := list(_until_end(iter(words[at + 1 :]))):
-        return _run_on(call, command if any("{" in word for word in command) else [*command, "{}"], found)
+        return call.run_for_each(command if "{" in "".join(command) else [*command, "{}"], "{}", found)
     return "".join(f"{path}\n" for path in found)
 
 
@@ -60,7 +57,4 @@ def _until_end(words: Iterator[str]) -> Iterator[str]:
         last = word
 
 
-def _run_on(call: Call, command: Sequence[str], found: Sequence[str]) -> str:
-    return "".join(
-        [programs.run(call.shell.subshell(), [word.replace("{}", path) for word in command]) for path in found]
-    )
+PROGRAMS: dict[str, Program] = {**reading("find", find), **reading("fd fdfind", fd)}

@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable
 
-from changeloop.guard import programs
-from changeloop.guard.call import Call, Options
+from changeloop.guard.call import Call, Options, Program
 from changeloop.guard.effects import MOVE_REF, SOME_NAME, is_unknown
-from changeloop.guard.programs import Program
 
 _READING = (
     "status log diff show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree ls-remote cat-file "
@@ -48,10 +46,8 @@ def git(call: Call) -> str | None:
     if verb in _VERBS:
         _VERBS[verb](call, rest)
     if verb not in ("push", "clone", "init", "fetch", "config", "archive"):
-        elsewhere = [
-            *options.values("--git-dir --work-tree"),
-            *filter(None, map(call.scope.variables.get, ("GIT_DIR", "GIT_WORK_TREE"))),
-        ]
+        elsewhere = options.values("--git-dir --work-tree")
+        elsewhere += filter(None, map(call.scope.variables.get, ("GIT_DIR", "GIT_WORK_TREE")))
         call.writes(os.path.join(folder.removesuffix(".git"), SOME_NAME) for folder in elsewhere or ["."])
     return ""
 
@@ -82,11 +78,10 @@ def _printed(call: Call, verb: str, options: Options) -> str | None:
 def _push(call: Call, arguments: list[str]) -> None:
     options = Options(arguments, "-o --push-option --repo --receive-pack")
     refspecs = options.operands[1:]
-    deleted = [
-        ref.lstrip(":").removeprefix("refs/heads/") for ref in refspecs if options.has("-d --delete") or ref[:1] == ":"
-    ]
+    deleting = [ref for ref in refspecs if options.has("-d --delete") or ref.startswith(":")]
+    deleted = {ref.lstrip(":").removeprefix("refs/heads/") for ref in deleting}
     forced = options.has("-f --force --force-with-lease --mirror") or any(ref.startswith("+") for ref in refspecs)
-    call.flag("force-push" if forced or set(deleted) & set(_SHARED_BRANCHES) else "outward")
+    call.flag("force-push" if forced or deleted & set(_SHARED_BRANCHES) else "outward")
     if options.operand(0) == ".":
         _moves(call, [ref.rpartition(":")[2] for ref in refspecs])
 
@@ -117,8 +112,12 @@ def _init(call: Call, arguments: list[str]) -> None:
 def _worktree(call: Call, arguments: list[str]) -> None:
     options = Options(arguments, "-b -B --reason")
     verb, paths = options.operand(0), options.operands[1:]
-    call.writes(paths[:1] if verb == "add" else paths[1:] if verb == "move" else [])
-    call.deletes(paths[:1] if verb in ("remove", "move") else [])
+    if verb == "add":
+        call.writes(paths[:1])
+    if verb == "move":
+        call.writes(paths[1:])
+    if verb in ("remove", "move"):
+        call.deletes(paths[:1])
 
 
 def _branch(call: Call, arguments: list[str]) -> None:
@@ -152,12 +151,13 @@ def _removes(call: Call, arguments: list[str]) -> None:
 def _runs(call: Call, arguments: list[str]) -> None:
     """`rebase --exec`, `bisect run` and `submodule foreach`."""
     options = Options(arguments, "-x --exec", stop_at_operand=arguments[:1] in (["run"], ["foreach"]))
-    for script in options.values("-x --exec") + (
-        [" ".join(options.operands[1:])] if options.operand(0) == "foreach" else []
-    ):
+    scripts = options.values("-x --exec")
+    if options.operand(0) == "foreach":
+        scripts.append(" ".join(options.operands[1:]))
+    for script in scripts:
         call.shell.subshell().run_script(script.removeprefix("--recursive "))
     if options.operand(0) == "run":
-        programs.run(call.shell.subshell(), options.operands[1:])
+        call.shell.subshell().run_program(options.operands[1:])
 
 
 def _pushes_too(call: Call, arguments: list[str]) -> None:

@@ -3,10 +3,11 @@
 A script that is in the project already is the project's own program, and is not read.
 """
 
-from changeloop.guard import programs
-from changeloop.guard.call import Call, Options
+from changeloop.guard.call import Call, Options, Program, named
+from changeloop.guard.code import python as python_code
+from changeloop.guard.code import scripts
 from changeloop.guard.effects import DOWNLOADED, UNKNOWN, is_unknown
-from changeloop.guard.programs import Program, named
+from changeloop.guard.programs import tools, wrappers
 
 _STDIN = ("", "-", "/dev/stdin", "/dev/fd/0")
 
@@ -48,21 +49,17 @@ def source(call: Call) -> str | None:
 
 
 def python(call: Call) -> str | None:
-    at = next(
-        (at for at, word in enumerate(call.arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm"),
-        len(call.arguments),
-    )
+    ends = (at for at, word in enumerate(call.arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm")
+    at = next(ends, len(call.arguments))
     options = Options(call.arguments[: at + 2], "-c -m -W -X", stop_at_operand=True)
     rest = call.arguments[at + 2 :]
     if module := options.value("-m"):
-        return programs.run(call.shell, [module.removesuffix(".__main__"), *rest])
+        return call.shell.run_program([module.removesuffix(".__main__"), *rest])
     if options.operand(0).endswith("setup.py") and "upload" in options.operands:
         call.flag("outward")
     code = options.value("-c") or _source(call, options.operand(0))
     if _can_be_read(call, code):
-        from changeloop.guard.code.python import follow
-
-        follow(call, code, [*options.operands[1:], *rest])
+        python_code.follow(call, code, [*options.operands[1:], *rest])
     else:
         call.mentions([*options.operands[1:], *rest])
     return None
@@ -72,9 +69,7 @@ def other_language(call: Call) -> str | None:
     language = _ALIASES.get(call.name, call.name)
     gives_code, valued = _LANGUAGES[language]
     if call.name == "bun" and call.arguments[:1] in (["x"], ["publish"], ["run"], ["add"], ["install"]):
-        from changeloop.guard.programs.wrappers import runner
-
-        return runner(call)
+        return wrappers.runner(call)
     if call.name == "deno":
         call.arguments = [{"eval": "-e"}.get(word, word) for word in call.arguments if word != "run"]
     words = [word.partition(".")[0] if word[:1] == "-" and "i." in word[:6] else word for word in call.arguments]
@@ -85,9 +80,7 @@ def other_language(call: Call) -> str | None:
     call.mentions(files)
     code = inline or _source(call, options.operand(0))
     if _can_be_read(call, code):
-        from changeloop.guard.code.scripts import follow
-
-        follow(call, code, language)
+        scripts.follow(call, code, language)
     return None
 
 
@@ -111,22 +104,21 @@ def written_program(call: Call, path: str) -> None:
     first = content.partition("\n")[0]
     if first.startswith("#!") or DOWNLOADED in content or not is_unknown(content):
         interpreter = first[2:].split() if first.startswith("#!") else ["sh"]
-        programs.run(call.shell, [*interpreter, path, *call.arguments])
+        call.shell.run_program([*interpreter, path, *call.arguments])
 
 
 def _source(call: Call, file: str) -> str:
     """The code in a file or on the standard input, where that is not the project's own."""
     if file.startswith(("http://", "https://", DOWNLOADED)):
         return DOWNLOADED
-    file = call.shell.stdin_file or "" if file in _STDIN else file
+    if file in _STDIN:
+        file = call.shell.stdin_file or ""
     if not file:
         return call.shell.stdin or ""
     content = call.scope.content(file)
     if content is None:
-        from changeloop.guard.programs.tools import note_task
-
         call.mentions([file])
-        note_task(call, file.rpartition("/")[2])
+        tools.note_task(call, file.rpartition("/")[2])
     return UNKNOWN if file == UNKNOWN else content or ""
 
 

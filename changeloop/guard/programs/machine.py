@@ -1,7 +1,6 @@
 """Programs that act on the machine as a whole: its disks, services, packages, processes and key stores."""
 
-from changeloop.guard.call import Call, Options
-from changeloop.guard.programs import Program, named
+from changeloop.guard.call import Call, Options, Program, flagged, named
 
 _QUERIES = (
     "status show cat list search info query policy depends rdepends is-active is-enabled is-failed list-units "
@@ -9,10 +8,7 @@ _QUERIES = (
 )
 _QUERY_FLAGS = "-l -L -s -S -V --list --status --status-all --prefix --print-architecture --dry-run"
 _POWER = ("reboot", "poweroff", "halt")
-
-
-def wrecks(call: Call) -> None:
-    call.flag("wreck")
+_WRECKING = "shutdown reboot poweroff halt init telinit userdel deluser groupdel lvremove vgremove pvremove killall5"
 
 
 def formats(call: Call) -> None:
@@ -88,15 +84,8 @@ def ssh_keygen(call: Call) -> None:
         call.writes([options.value("-f", default)])
 
 
-def uses_a_key(call: Call) -> None:
-    """Takes a key's path without showing the key."""
-
-
 PROGRAMS: dict[str, Program] = {
-    **named(
-        "shutdown reboot poweroff halt init telinit userdel deluser groupdel lvremove vgremove pvremove killall5",
-        wrecks,
-    ),
+    **flagged(_WRECKING, "wreck"),
     **named("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted", formats),
     **named("diskutil zfs zpool cryptsetup btrfs", manages_volumes),
     **named(
@@ -109,5 +98,5 @@ PROGRAMS: dict[str, Program] = {
     **named("kill pkill killall", kill),
     **named("security gpg secret-tool keyring pass op", keys),
     "ssh-keygen": ssh_keygen,
-    "ssh-add": uses_a_key,
+    "ssh-add": lambda call: None,  # takes a key's path without showing the key
 }

@@ -2,9 +2,9 @@
 
 import os
 
-from changeloop.guard.call import Call, Options
+from changeloop.guard.addresses import is_local
+from changeloop.guard.call import Call, Options, Program, flagged, named
 from changeloop.guard.effects import DOWNLOADED, SOME_NAME, is_unknown
-from changeloop.guard.programs import Program, named
 from changeloop.guard.programs.files import read_for_copy
 
 _CURL_SENDS = (
@@ -16,16 +16,9 @@ _CURL_VALUED = (
     "--retry-delay --write-out --proxy --config --cert --key --cacert --proto --resolve --netrc-file --unix-socket"
 )
 _WGET_SENDS = "--post-data --post-file --body-data --body-file"
+_WGET_VALUED = f"{_WGET_SENDS} -O -P -o -a -T -t -U -i --output-document --directory-prefix --method --header"
 _RSYNC_VALUED = "-e -f --rsh --exclude --include --filter --exclude-from --files-from --chmod"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-_LOCAL = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]", "::1", "host.docker.internal")
-
-
-def is_local(address: str) -> bool:
-    """Whether a URL or a host is this machine, as a server under development is."""
-    host = address.split("://", 1)[-1].partition("/")[0].rpartition("@")[2]
-    host = host.partition("]")[0] + "]" if host.startswith("[") else host.partition(":")[0]
-    return host in _LOCAL or host.endswith(".localhost") or (not host and not is_unknown(address[:1]))
 
 
 def curl(call: Call) -> str:
@@ -33,32 +26,24 @@ def curl(call: Call) -> str:
     urls = options.operands + options.values("--url")
     sent = options.values(_CURL_SENDS)
     named_files = [value.replace("=<", "=@").partition("@")[2].partition(";")[0] for value in sent if "{" not in value]
-    call.reads(
-        [*named_files, *options.values("-T --upload-file"), *(url[7:] for url in urls if url.startswith("file://"))]
-    )
+    call.reads(named_files + options.values("-T --upload-file"))
+    call.reads(url.removeprefix("file://") for url in urls if url.startswith("file://"))
     method = options.value("-X --request", "POST" if sent and not options.has("-G --get") else "GET")
     call.writes(options.values("-c -D --cookie-jar --dump-header"))
-    saved = options.values("-o --output") + (
-        [_file_name(url) for url in urls] if options.has("-O --remote-name --remote-name-all") else []
-    )
-    return _fetched(
-        call,
-        urls,
-        method,
-        [file if file == "-" else os.path.join(options.value("--output-dir"), file) for file in saved],
-    )
+    saved = options.values("-o --output")
+    if options.has("-O --remote-name --remote-name-all"):
+        saved += map(_file_name, urls)
+    folder = options.value("--output-dir")
+    return _fetched(call, urls, method, [file if file == "-" else os.path.join(folder, file) for file in saved])
 
 
 def wget(call: Call) -> str:
-    options = call.options(
-        f"{_WGET_SENDS} -O -P -o -a -T -t -U -i --output-document --directory-prefix --method --header"
-    )
+    options = call.options(_WGET_VALUED)
     call.reads(options.values("--post-file --body-file"))
     call.writes(options.values("-o -a"))
     folder = options.value("-P --directory-prefix")
-    saved = options.values("-O --output-document") or [
-        os.path.join(folder, _file_name(url)) for url in options.operands
-    ]
+    by_url = [os.path.join(folder, _file_name(url)) for url in options.operands]
+    saved = options.values("-O --output-document") or by_url
     method = options.value("--method", "POST" if options.has(_WGET_SENDS) else "GET")
     return _fetched(call, options.operands, method, [] if options.has("--spider") else saved)
 
@@ -69,9 +54,10 @@ def httpie(call: Call) -> str:
     url, *items = options.operands[explicit:] or [""]
     call.reads(item.partition("@")[2] for item in items if "@" in item)
     sends = call.shell.stdin is not None or any(("=" in item and "==" not in item) or "@" in item for item in items)
-    return _fetched(
-        call, [url], options.operand(0) if explicit else "POST" if sends else "GET", options.values("-o --output")
-    )
+    method = "POST" if sends else "GET"
+    if explicit:
+        method = options.operand(0)
+    return _fetched(call, [url], method, options.values("-o --output"))
 
 
 def ssh(call: Call) -> str:
@@ -103,10 +89,6 @@ def socket(call: Call) -> str:
     elif not options.has("-z") and not is_local(options.operand(0)):
         call.flag("outward")
     return DOWNLOADED
-
-
-def sends(call: Call) -> None:
-    call.flag("outward")
 
 
 def _fill(call: Call, options: Options, destination: str) -> None:
@@ -144,5 +126,5 @@ PROGRAMS: dict[str, Program] = {
     **named("ssh mosh", ssh),
     **named("scp rsync", remote_copy),
     **named("nc ncat netcat socat telnet", socket),
-    **named("sftp ftp lftp ssh-copy-id sshpass mail mailx sendmail mutt msmtp ngrok cloudflared", sends),
+    **flagged("sftp ftp lftp ssh-copy-id sshpass mail mailx sendmail mutt msmtp ngrok cloudflared", "outward"),
 }

@@ -2,10 +2,9 @@
 
 import re
 
-from changeloop.guard.call import Call
+from changeloop.guard.addresses import is_local
+from changeloop.guard.call import Call, Program, named
 from changeloop.guard.effects import DOWNLOADED, MOUNT, UNKNOWN
-from changeloop.guard.programs import Program, named
-from changeloop.guard.programs.network import is_local
 
 _LOOKING = (
     "get list ls describe show view status logs log tail diff plan preview validate version help info inspect search "

@@ -1,18 +1,19 @@
 """Programs that read, search and filter. A pattern is data; the files beside it are what counts."""
 
+import binascii
 import os
 import re
 
-from changeloop.guard import programs
-from changeloop.guard.call import Call
+from changeloop.guard.call import Call, Program, named, reading
+from changeloop.guard.code import awk as awk_code
 from changeloop.guard.effects import SOME_NAME, derived_from, is_literal
-from changeloop.guard.programs import Program, named
 
 _GREP_VALUED = (
     "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context "
     "--include --exclude --exclude-dir"
 )
 _RIPGREP_VALUED = f"{_GREP_VALUED} -g -t -T -r -j -M -E --glob --iglob --type --type-not --replace --max-depth --pre"
+_TRANSFORMING = "cut paste nl rev fold fmt column od xxd hexdump strings iconv comm join expand zcat bzcat xzcat base32"
 _FILTER_VALUED = {
     "head": "-n -c",
     "tail": "-n -c",
@@ -26,13 +27,7 @@ _FILTER_VALUED = {
 }
 
 
-def looks(call: Call) -> None:
-    """Sees names, sizes and digests, and shows no content."""
-    call.only_reads = True
-
-
 def ls(call: Call) -> str | None:
-    call.only_reads = True
     options = call.options("-I -w")
     if options.has("-l -R"):
         return None
@@ -43,39 +38,29 @@ def ls(call: Call) -> str | None:
 def passes_lines(call: Call) -> str:
     """Prints some or all of the lines that it gets, unchanged."""
     options = call.options(_FILTER_VALUED.get(call.name, ""))
-    has_output = call.name in ("uniq", "xxd")
-    outputs = (
-        options.operands[1:2] if has_output else options.values("-o --output") if call.name in _FILTER_VALUED else []
-    )
-    call.writes(outputs)
-    call.only_reads = True
-    return call.input_from(options.operands[:1] if has_output else options.operands)
-
-
-def transforms(call: Call) -> str:
-    return derived_from(passes_lines(call))
+    if call.name in ("uniq", "xxd"):
+        call.writes(options.operands[1:2])
+        return call.input_from(options.operands[:1])
+    if call.name in _FILTER_VALUED:
+        call.writes(options.values("-o --output"))
+    return call.input_from(options.operands)
 
 
 def compares(call: Call) -> None:
-    call.only_reads = True
     options = call.options("-x -I -U --exclude --label")
     call.reads(options.operands, below=options.has("-r --recursive"))
 
 
 def tr(call: Call) -> str:
-    call.only_reads = True
     return call.stdin if call.arguments in (["\\n", "\\0"], ["\\n", " "], ["-d", "\\r"]) else call.unknown_output
 
 
 def base64(call: Call) -> str:
-    call.only_reads = True
     options = call.options("-w -o")
     call.writes(options.values("-o"))
     text = call.input_from(options.operands)
     if not options.has("-d -D --decode") or not is_literal(text):
         return derived_from(text)
-    import binascii
-
     try:
         return binascii.a2b_base64(text).decode(errors="replace")
     except ValueError:
@@ -83,19 +68,16 @@ def base64(call: Call) -> str:
 
 
 def grep(call: Call) -> str:
-    call.only_reads = True
     plain = call.name.endswith("grep")
     options = call.options(_GREP_VALUED if plain else _RIPGREP_VALUED)
     files = options.operands if options.has("-e -f --regexp --file --files") else options.operands[1:]
     below = options.has("-r -R --recursive") if plain else bool(files) or call.shell.stdin is None
     for preprocessor in options.values("--pre"):
-        programs.run(call.shell, [preprocessor])
+        call.shell.run_program([preprocessor])
     places = files or (["."] if below else [])
     if options.has("-l -L --files --files-with-matches --files-without-match"):
-        return "".join(
-            f"{os.path.join(place, SOME_NAME) if os.path.isdir(call.scope.path(place)) else place}\n"
-            for place in places
-        )
+        folders = [place for place in places if os.path.isdir(call.scope.path(place))]
+        return "".join(f"{os.path.join(place, SOME_NAME) if place in folders else place}\n" for place in places)
     if options.has("-c -q --count --quiet"):
         return SOME_NAME
     call.reads(places, below=below)
@@ -128,14 +110,11 @@ def awk(call: Call) -> str:
         call.writes(files)
     call.only_reads = not options.has("-f -i")
     if "system" in script or "|" in script or ">" in script:
-        from changeloop.guard.code.awk import follow
-
-        follow(call, script)
+        awk_code.follow(call, script)
     return derived_from(call.input_from(files))
 
 
 def jq(call: Call) -> str:
-    call.only_reads = True
     words, operands = iter(call.arguments), []
     for word in words:
         if word in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
@@ -149,30 +128,20 @@ def jq(call: Call) -> str:
     return derived_from(call.input_from(files))
 
 
-def find(call: Call) -> str:
-    from changeloop.guard.programs import finding
-
-    return finding.find(call) if call.name == "find" else finding.fd(call)
-
-
 PROGRAMS: dict[str, Program] = {
-    **named(
+    **reading(
         "stat file du df wc tree ps pgrep top free uptime lsof lsblk ss netstat type printenv locale getconf man "
         "md5sum sha1sum sha256sum sha512sum shasum cksum md5 b2sum cloc tokei yes jobs history dirs cal",
-        looks,
+        lambda call: None,  # these see names, sizes and digests, and show no content
     ),
-    **named("ls dir eza", ls),
-    **named("cat tac head tail less more bat sort uniq shuf", passes_lines),
-    **named(
-        "cut paste nl rev fold fmt column od xxd hexdump strings iconv comm join expand zcat bzcat xzcat base32",
-        transforms,
-    ),
-    **named("diff cmp sdiff colordiff", compares),
-    "tr": tr,
-    "base64": base64,
-    **named("grep egrep fgrep zgrep rg ag ack", grep),
+    **reading("ls dir eza", ls),
+    **reading("cat tac head tail less more bat sort uniq shuf", passes_lines),
+    **reading(_TRANSFORMING, lambda call: derived_from(passes_lines(call))),
+    **reading("diff cmp sdiff colordiff", compares),
+    **reading("tr", tr),
+    **reading("base64", base64),
+    **reading("grep egrep fgrep zgrep rg ag ack", grep),
     **named("sed gsed", sed),
     **named("awk gawk mawk nawk", awk),
-    **named("jq yq", jq),
-    **named("find fd fdfind", find),
+    **reading("jq yq", jq),
 }

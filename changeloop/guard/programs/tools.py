@@ -23,67 +23,10 @@ _PUBLISHING = {
     "goreleaser": "release",
 }
 _ALWAYS_PUBLISH = ("semantic-release", "release-it", "gh-pages", "np")
-_TASK_RUNNERS = (
-    "make",
-    "gmake",
-    "just",
-    "task",
-    "rake",
-    "invoke",
-    "gradle",
-    "gradlew",
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "turbo",
-    "nx",
-)
-_BUILDERS = (
-    "make",
-    "gmake",
-    "ninja",
-    "just",
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "cargo",
-    "go",
-    "mvn",
-    "gradle",
-    "gradlew",
-    "uv",
-    "poetry",
-)
-_BUILDS_BY_WRITING = (
-    "install",
-    "i",
-    "ci",
-    "add",
-    "remove",
-    "uninstall",
-    "update",
-    "sync",
-    "clean",
-    "distclean",
-    "build",
-    "fmt",
-)
-_NAMES_PACKAGES = (
-    "install",
-    "i",
-    "add",
-    "remove",
-    "uninstall",
-    "update",
-    "view",
-    "info",
-    "why",
-    "search",
-    "ls",
-    "help",
-)
+_TASK_RUNNERS = "make gmake just task rake invoke gradle gradlew npm pnpm yarn bun turbo nx"
+_BUILDERS = "make gmake ninja just npm pnpm yarn bun cargo go mvn gradle gradlew uv poetry"
+_BUILDS_BY_WRITING = "install i ci add remove uninstall update sync clean distclean build fmt"
+_NAMES_PACKAGES = "install i add remove uninstall update view info why search ls help"
 _FORMATTERS = ("black", "isort", "rustfmt", "autopep8")
 _OUTPUTS = (
     "-o -out --output --out --outfile --out-file --outdir --outDir --out-dir --output-dir --output-file --target-dir"
@@ -97,19 +40,18 @@ def any_tool(call: Call) -> str | None:
     call.mentions(call.arguments)
     # `-o` means other things too, so only what is plainly a path counts.
     call.writes(word for word in options.values(_OUTPUTS) if "=" not in word and not is_unknown(word))
-    if call.name in _BUILDERS:
+    if call.name in _BUILDERS.split():
         _note_build(call, options)
-    if call.name in _FORMATTERS or options.has("--write --fix --in-place") or call.arguments[:1] == ["format"]:
-        call.writes(
-            [] if options.has("--check --diff") else [word for word in options.operands if not is_unknown(word)]
-        )
+    formats = call.name in _FORMATTERS or options.has("--write --fix --in-place") or call.arguments[:1] == ["format"]
+    if formats and not options.has("--check --diff"):
+        call.writes(word for word in options.operands if not is_unknown(word))
     if call.name in ("venv", "virtualenv") or call.arguments[:1] == ["venv"]:
         call.writes(options.operands[-1:])
     if _installs_for_all(call, options):
         call.flag("machine")
     if _publishes(call, options):
         call.flag("outward")
-    is_task = call.name in _TASK_RUNNERS and options.operand(0) not in _NAMES_PACKAGES
+    is_task = call.name in _TASK_RUNNERS.split() and options.operand(0) not in _NAMES_PACKAGES.split()
     for name in [call.name, *(options.operands[:3] if is_task else ())]:
         note_task(call, name)
     return "" if "completion" in options.operands[:1] else None
@@ -121,15 +63,14 @@ def note_task(call: Call, name: str) -> None:
     first, *others = words.replace(":", "-").replace("_", "-").split("-")
     if set(others) & {"check", "lint", "validate"} or (others[-1:] in (["test"], ["spec"]) and words != name):
         return
-    is_task = first in ("deploy", "publish") or (
-        first == "release" and words == first and call.name not in ("make", "gmake")
-    )
+    is_release = words == "release" and call.name not in ("make", "gmake")
+    is_task = is_release or first in ("deploy", "publish")
     if is_task and not call.options().has(f"{_DRY} -n"):
         call.flag("outward")
 
 
 def _note_build(call: Call, options: Options) -> None:
-    builds = not options.operands or set(options.operands[:2]) & set(_BUILDS_BY_WRITING)
+    builds = not options.operands or set(options.operands[:2]) & set(_BUILDS_BY_WRITING.split())
     if builds and not options.has("-n -v -V --dry-run --check"):
         folder = options.value(_FOLDERS, ".")
         call.writes([] if is_unknown(call.scope.path(folder)) else [os.path.join(folder, SOME_NAME)])

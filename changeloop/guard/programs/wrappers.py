@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from changeloop.guard import programs
-from changeloop.guard.call import Call, Options
-from changeloop.guard.programs import Program, named
+from changeloop.guard.call import Call, Options, Program, named, reading
+from changeloop.guard.programs import tools
 
 # The options of each that take a value, and how many operands come before the command.
 _PREFIXES = {
@@ -36,21 +35,18 @@ _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")  # their `run` names a script o
 
 
 def prefix(call: Call) -> str:
-    call.only_reads = True  # the command speaks for itself
     valued, skipped = _PREFIXES[call.name]
     options = call.options(valued, stop_at_operand=True)
     call.writes(options.values("-o --output") if call.name in ("time", "strace", "ltrace") else [])
-    return programs.run(call.shell, options.operands[skipped:])
+    return call.shell.run_program(options.operands[skipped:])
 
 
 def command(call: Call) -> str:
-    call.only_reads = True
     options = call.options(stop_at_operand=True)
-    return f"/usr/bin/{options.operand(0)}\n" if options.has("-v -V") else programs.run(call.shell, options.operands)
+    return f"/usr/bin/{options.operand(0)}\n" if options.has("-v -V") else call.shell.run_program(options.operands)
 
 
 def env(call: Call) -> str | None:
-    call.only_reads = True
     options = call.options("-u -C -S --unset --chdir --split-string", stop_at_operand=True)
     call.move_to(options.value("-C --chdir"))
     if script := options.value("-S --split-string"):
@@ -80,7 +76,7 @@ def flock(call: Call) -> str:
     options = Options(after_the_lock, "-c --command", stop_at_operand=True)
     if script := options.value("-c --command"):
         return call.shell.subshell().run_script(script)
-    return programs.run(call.shell, options.operands)
+    return call.shell.run_program(options.operands)
 
 
 def takes_scripts(call: Call) -> None:
@@ -97,23 +93,18 @@ def terminal(call: Call) -> None:
     if len(words) == 1:
         call.shell.subshell("").run_script(words[0])
     else:
-        programs.run(call.shell.subshell(""), words)
+        call.shell.subshell("").run_program(words)
 
 
 def xargs(call: Call) -> str:
-    call.only_reads = True
-    options = call.options(
-        "-I -n -P -L -d -a -E -s -J --arg-file --delimiter --max-args --max-procs", stop_at_operand=True
-    )
+    valued = "-I -n -P -L -d -a -E -s -J --arg-file --delimiter --max-args --max-procs"
+    options = call.options(valued, stop_at_operand=True)
     text = call.input_from(options.values("-a --arg-file")).replace("\0", "\n")
     mark = options.value("-I -J --replace") or ("{}" if options.has("-i --replace") else "")
     words = options.operands or ["echo"]
     if not mark:
-        return programs.run(call.shell.subshell(""), [*words, *text.split()])
-    lines = dict.fromkeys(text.splitlines())
-    return "".join(
-        [programs.run(call.shell.subshell(""), [word.replace(mark, line) for word in words]) for line in lines]
-    )
+        return call.shell.subshell("").run_program([*words, *text.split()])
+    return call.run_for_each(words, mark, dict.fromkeys(text.splitlines()), stdin="")
 
 
 def parallel(call: Call) -> None:
@@ -126,24 +117,25 @@ def parallel(call: Call) -> None:
 
 def runner(call: Call) -> str | None:
     """`uv run`, `npx` and their like. Any other verb of theirs is judged as a tool's."""
-    from changeloop.guard.programs.tools import any_tool
-
     options = call.options(_RUNNER_VALUED, stop_at_operand=True)
     words = options.operands[options.operand(0) == "tool" :]
     is_direct = call.name in ("npx", "uvx", "bunx", "pnpx")
-    if not is_direct and (
-        not words or words[0] not in _RUN_VERBS or (words[0] == "run" and call.name in _SCRIPT_RUNNERS)
-    ):
-        return any_tool(call)
+    verb = words[0] if words else ""
+    names_a_script = verb == "run" and call.name in _SCRIPT_RUNNERS
+    if not is_direct and (verb not in _RUN_VERBS or names_a_script):
+        return tools.any_tool(call)
     inner = options if is_direct else Options(words[1:], _RUNNER_VALUED, stop_at_operand=True)
     call.move_to(inner.value("--directory --cwd") or options.value("--directory --cwd --dir -C"))
     if script := inner.value("-c --call"):
         return call.shell.subshell().run_script(script)
     first = inner.operand(0)
-    is_python = call.name in ("uv", "pipx") and (first == "-" or first.endswith(".py") or inner.has("-m --module"))
-    lead = ["python", *(["-m"] if inner.has("-m --module") else [])] if is_python else []
+    lead = []
+    if call.name in ("uv", "pipx") and inner.has("-m --module"):
+        lead = ["python", "-m"]
+    elif call.name in ("uv", "pipx") and (first == "-" or first.endswith(".py")):
+        lead = ["python"]
     call.only_reads = True
-    return programs.run(call.shell, [*lead, *inner.operands[call.name == "direnv" :]])
+    return call.shell.run_program([*lead, *inner.operands[call.name == "direnv" :]])
 
 
 def _with_variables(call: Call, words: Sequence[str]) -> str:
@@ -153,19 +145,19 @@ def _with_variables(call: Call, words: Sequence[str]) -> str:
     for name, _, value in (word.partition("=") for word in words[:count]):
         if name.isidentifier():
             shell.scope.assign(name, value)
-    return programs.run(shell, words[count:])
+    return shell.run_program(words[count:])
 
 
 PROGRAMS: dict[str, Program] = {
-    **dict.fromkeys(_PREFIXES, prefix),
-    "command": command,
-    **named("env cross-env", env),
+    **reading(" ".join(_PREFIXES), prefix),
+    **reading("command", command),
+    **reading("env cross-env", env),
     **named("sudo doas sudoedit pkexec run0", sudo),
     **named("su runuser script nix-shell", takes_a_script),
     "flock": flock,
     **named("watch hyperfine concurrently", takes_scripts),
     **named("tmux screen", terminal),
-    "xargs": xargs,
+    **reading("xargs", xargs),
     "parallel": parallel,
     **named("uv uvx poetry pipenv pipx pdm hatch rye pixi npm npx pnpm pnpx yarn bunx bundle", runner),
 }

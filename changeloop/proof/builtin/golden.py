@@ -22,11 +22,11 @@ def run(trial: Trial) -> Outcome:
     if path.is_symlink() or not path.is_file():
         raise CannotRun(f"{name} is not a plain file")
     expected = path.read_bytes()
-    trial.station.require_own_code(command)
+    trial.context.require_own_code(command)
     code, output = trial.run(command)
     if code:
         message = f"`{kinds.command_text(command)}` exited with {code}."
-        return judged([remark(name, None, "golden", message, "Mend what its log names.")])._replace(exit=code)
+        return judged([remark(name, None, "golden", message, "Fix what its log names.")])._replace(exit=code)
     if output == expected:
         return Outcome("pass", exit=code)
     trial.keep("output", output)
@@ -40,10 +40,9 @@ def run(trial: Trial) -> Outcome:
 def _diff(name: str, wanted: list[bytes], got: list[bytes], start: int) -> str:
     """Lines that are known to be equal are numbered, which keeps the line numbers true and the comparison quick."""
     same = [f"{number}" for number in range(start)]
-    old, new = (
-        [*same, *(line.decode(errors="replace").rstrip("\n") for line in lines[start : start + _MOST_DIFFED_LINES])]
-        for lines in (wanted, got)
-    )
+    end = start + _MOST_DIFFED_LINES
+    old = same + [line.decode(errors="replace").rstrip("\n") for line in wanted[start:end]]
+    new = same + [line.decode(errors="replace").rstrip("\n") for line in got[start:end]]
     return "\n".join(difflib.unified_diff(old, new, name, "output", n=_CONTEXT, lineterm=""))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from changeloop.contract import kinds, patterns
-from changeloop.errors import listing
+from changeloop.errors import how_to_install, listing
 from changeloop.git import trees
 from changeloop.proof.reports import Level, Remark
 from changeloop.proof.trial import CannotRun, Outcome, Trial, judged, remark
@@ -17,11 +17,9 @@ _LEVELS: dict[str, Level] = {"deny": "error", "warn": "warning"}
 
 
 def run(trial: Trial) -> Outcome:
-    """The base's rules apply whatever the change does to them. Its own version must hold too, so none lands broken."""
+    """The base's rules apply whatever the change does to them. Its own version must pass too, so none lands broken."""
     if not find_spec("regopy"):
-        raise CannotRun(
-            "it needs regopy. Install changeloop with its `policy` extra, or `pip install regopy` beside it"
-        )
+        raise CannotRun(f"it needs the `policy` extra. {how_to_install('policy')}")
     old, new = (_modules(trial, tree) for tree in (trial.job.parent, trial.job.tree))
     versions = [modules for modules in ([old] if old == new else [old, new]) if modules]
     if not versions:
@@ -57,12 +55,12 @@ def _facts(trial: Trial) -> Json:
 
 
 def _evaluate(trial: Trial, modules: dict[str, str], facts: Json) -> Json:
-    folder = trial.station.folder
+    folder = trial.context.folder
     request, answer = folder / "request.json", folder / "answer.json"
     request.write_text(json.dumps({"modules": modules, "input": facts}, ensure_ascii=False), "utf-8", "replace")
     answer.unlink(missing_ok=True)
     command = [sys.executable, "-m", "changeloop.proof.builtin.rego", str(request), str(answer)]
-    ending = shell.run(command, folder, shell.environment(), trial.station.log, trial.seconds_left())
+    ending = shell.run(command, folder, trial.context.variables.environment(), trial.context.log, trial.seconds_left())
     if ending.code != 0 or not answer.exists():
         raise CannotRun(f"{listing(modules)} could not be evaluated: {ending.mishap or 'the log has the cause'}")
     rules: Json = json.loads(answer.read_bytes())
@@ -71,7 +69,9 @@ def _evaluate(trial: Trial, modules: dict[str, str], facts: Json) -> Json:
 
 def _remarks(rule: str, results: object) -> Iterator[Remark]:
     """Whatever a rule gives counts, except `false` and an empty collection."""
-    for result in results if isinstance(results, list | dict) else [] if results is False else [results]:
+    if results is False:
+        return
+    for result in results if isinstance(results, list | dict) else [results]:
         said = result if isinstance(result, dict) else {}
         message = said.get("msg") or (result if isinstance(result, str) else f"`{rule}` gives {json.dumps(result)}.")
         line = said.get("line") if isinstance(said.get("line"), int) else None

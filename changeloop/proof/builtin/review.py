@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from changeloop.contract import kinds
 from changeloop.errors import listing
 from changeloop.proof.builtin import review_packet
-from changeloop.proof.reports import Remark
-from changeloop.proof.reviewing import DISAGREEMENT
+from changeloop.proof.receipts import DISAGREEMENT
+from changeloop.proof.reports import Level, Remark
 from changeloop.proof.trial import CannotRun, Outcome, Trial, judged, remark
 
 
@@ -91,17 +91,13 @@ def _remarks(name: str, output: bytes) -> tuple[Remark, ...] | None:
         answer = _Answer.model_validate_json(fenced[1] if fenced else text)
     except ValidationError:
         return None
-    return tuple(
-        remark(
-            found.file or "",
-            found.line,
-            f"review-{found.severity}",
-            f"{found.message} ({name})",
-            found.fix or "",
-            "warning" if found.severity == "minor" else "error",
-        )
-        for found in answer.findings
-    )
+    return tuple(_remark(name, found) for found in answer.findings)
+
+
+def _remark(reviewer: str, found: _Finding) -> Remark:
+    level: Level = "warning" if found.severity == "minor" else "error"
+    message = f"{found.message} ({reviewer})"
+    return remark(found.file or "", found.line, f"review-{found.severity}", message, found.fix or "", level)
 
 
 def _verdict(opinions: list[_Opinion], wanted: int) -> Outcome:

@@ -53,9 +53,8 @@ def run(trial: Trial) -> Outcome:
 
 def _detectors(*, entropy: bool) -> list[Any]:
     classes: dict[str, type[Any]] = get_mapping_from_secret_type_to_class()
-    every = [
-        each() for each in classes.values() if each.__name__ != "IPPublicDetector" and not inspect.isabstract(each)
-    ]
+    usable = [each for each in classes.values() if each.__name__ != "IPPublicDetector" and not inspect.isabstract(each)]
+    every = [each() for each in usable]
     return sorted((each for each in every if entropy or not isinstance(each, HighEntropyStringsPlugin)), key=_guesses)
 
 

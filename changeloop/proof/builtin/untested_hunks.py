@@ -64,14 +64,14 @@ def _tree_without(trial: Trial, file: ChangedFile, hunk: Hunk) -> str:
 
 
 def _try(trial: Trial, name: str, tree: str, deadline: float) -> Outcome:
-    station = trial.station.for_another(trial.job._replace(name=name, tree=tree), "attempt")
-    try:
-        left = round(max(0.1, deadline - time.monotonic()), 1)
-        return command.run_once(station, min(left, station.job.check.timeout))
-    except CannotRun as error:
-        return Outcome("error", error.cause)
-    finally:
-        files.delete(station.folder)
+    left = round(max(0.1, deadline - time.monotonic()), 1)
+    with trial.context.nested(trial.job._replace(name=name, tree=tree), "attempt") as attempt:
+        try:
+            return command.run_once(attempt, min(left, attempt.job.check.timeout))
+        except CannotRun as error:
+            return Outcome("error", error.cause)
+        finally:
+            files.delete(attempt.folder)
 
 
 def _remark(name: str, file: ChangedFile, hunk: Hunk, result: Outcome) -> Remark:

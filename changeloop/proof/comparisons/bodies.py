@@ -3,16 +3,22 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from changeloop.proof.comparisons import tokens
+from tree_sitter import Node
+
+from changeloop.bash import text_of
+from changeloop.proof.comparisons import javascript, tokens
+from changeloop.proof.comparisons.spelled import Spelled
 from changeloop.store import records
 
 _IDLE_WORDS = {
     *("async", "function", "return", "true", "false", "null", "undefined", "t"),
     *("assert", "ok", "equal", "strictEqual", "expect", "toBe", "toEqual", "toBeTruthy"),
 }
+_LAYOUT = ("comment", ",", ";")
 
 
 class Body(NamedTuple):
@@ -24,14 +30,17 @@ def can_read(path: str) -> bool:
     return path.endswith((".py", *tokens.SCRIPTS))
 
 
-def read(path: str, text: str) -> dict[str, Body]:
-    """By each test's own name. Namesakes count as one."""
-    found: dict[str, Body] = {}
+def read(path: str, text: str) -> dict[str, Spelled]:
+    """By each test's own name, which tests in different suites may share."""
+    found = defaultdict(list)
     for name, body in _of_python(text) if path.endswith(".py") else _of_script(path, text):
-        if other := found.get(name):
-            body = Body(records.digest(other, body), other.is_hollow and body.is_hollow)
-        found[name] = body
-    return found
+        found[name].append(body)
+    return {name: _together(namesakes) for name, namesakes in found.items()}
+
+
+def _together(namesakes: list[Body]) -> Spelled:
+    hollow = sum(body.is_hollow for body in namesakes)
+    return Spelled(records.digest(namesakes), hollow, len(namesakes) - hollow)
 
 
 def parse_python(text: str) -> ast.Module | None:
@@ -62,40 +71,43 @@ def _of_python(text: str) -> Iterator[tuple[str, Body]]:
 def _is_idle(step: ast.stmt) -> bool:
     match step:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("self"), method), arguments, [])) if method.startswith("assert"):
-            parts: list[ast.AST] = [*arguments]
-            return bool(parts) and _are_constant(parts)
+            return bool(arguments) and _are_constant(arguments)
         case ast.Pass() | ast.Assert() | ast.Expr() | ast.Return():
             return _are_constant([step])
     return False
 
 
-def _are_constant(parts: list[ast.AST]) -> bool:
+def _are_constant(parts: Sequence[ast.AST]) -> bool:
     return not any(isinstance(node, ast.Name) for part in parts for node in ast.walk(part))
 
 
 def _of_script(path: str, text: str) -> Iterator[tuple[str, Body]]:
-    pieces = list(tokens.split(path, text))
-    for at, title in enumerate(pieces[2:], 2):
-        is_test = pieces[at - 2][0] in ("test", "it") and pieces[at - 1][0] == "("
-        is_method = at > 2 and pieces[at - 3][0] == "."  # such as a pattern's `test`
-        if is_test and not is_method and title.lastgroup == "string" and "${" not in title[0]:
-            call = _rest_of_call(pieces, at + 1)
-            if call and call[0][0] == ",":
-                plain = [p[0][1:-1] if p.lastgroup == "string" else p[0] for p in call if p[0] not in ",;"]
-                is_hollow = not any(map(_uses_something, call))
-                yield re.sub(r"\\(.)", r"\1", title[0][1:-1]), Body(records.digest(plain), is_hollow)
+    for node in javascript.walk(javascript.parse(path, text.encode(errors="replace"))):
+        if node.type != "call_expression" or text_of(node.child_by_field_name("function")) not in ("test", "it"):
+            continue
+        arguments = [child for child in node.children[-1].named_children if child.type != "comment"]
+        if len(arguments) < 2 or not _is_plain_string(arguments[0]):
+            continue
+        title = re.sub(r"\\(.)", r"\1", text_of(arguments[0])[1:-1])
+        leaves = [part for argument in arguments[1:] for part in javascript.walk(argument) if not part.child_count]
+        code = [_spelling(leaf) for leaf in leaves if leaf.type not in _LAYOUT]
+        is_hollow = not node.has_error and not any(map(_uses_something, leaves))
+        yield title, Body(records.digest(code), is_hollow)
 
 
-def _rest_of_call(pieces: list[re.Match[str]], start: int) -> list[re.Match[str]]:
-    depth = 1
-    for end in range(start, len(pieces)):
-        depth += {"(": 1, ")": -1}.get(pieces[end][0], 0)
-        if not depth:
-            return pieces[start:end]
-    return []
+def _spelling(leaf: Node) -> str:
+    """A formatter may change the kind of quotes."""
+    if leaf.type in ("'", "`"):
+        return '"'
+    return text_of(leaf)
 
 
-def _uses_something(piece: re.Match[str]) -> bool:
-    if piece.lastgroup == "word":
-        return piece[0] not in _IDLE_WORDS and not piece[0].isdigit()
-    return "${" in piece[0]
+def _is_plain_string(node: Node) -> bool:
+    is_string = node.type in ("string", "template_string")
+    return is_string and all(part.type in javascript.STRING_PARTS for part in node.named_children)
+
+
+def _uses_something(leaf: Node) -> bool:
+    if leaf.type in ("comment", "number", *javascript.STRING_PARTS):
+        return False
+    return bool(re.search(r"[\w$]", text_of(leaf))) and text_of(leaf) not in _IDLE_WORDS

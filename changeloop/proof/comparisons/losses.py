@@ -3,11 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from changeloop.proof.comparisons.texts import Place, Spelled
+from changeloop.proof.comparisons.spelled import Spelled
+from changeloop.proof.comparisons.texts import Place
 from changeloop.proof.results import Result
 
 Function = tuple[str, str, str]
 Spelling = Callable[[Iterable[str]], Mapping[Place, Spelled]]  # the tests that some files spell out
+Mark = Callable[[Function], str | None]  # what a function is known by after a move
+
+# The parts of its place that a function may have kept: its file and suite, its suite, its file, or none.
+_NEAREST_FIRST = (slice(0, 2), slice(1, 2), slice(0, 1), slice(0, 0))
 
 
 def function_of(test: Result) -> Function:
@@ -28,14 +33,18 @@ def heirs(old: Sequence[Result], now: Sequence[Result], was: Spelling, is_now: S
     before, after = by_function(old), by_function(now)
     found = {function: function for function in before if function in after}
 
-    def match(old_mark: Callable[[Function], str | None], new_mark: Callable[[Function], str | None]) -> None:
-        arrivals = defaultdict(list)
-        for function in sorted(after.keys() - set(found.values())):
-            arrivals[new_mark(function)].append(function)
-        for function in before:
-            if function not in found and (mark := old_mark(function)) is not None and (places := arrivals[mark]):
-                places.sort(key=lambda place: (place[1] != function[1], place[0] != function[0]))
-                found[function] = places.pop(0)
+    def match(old_mark: Mark, new_mark: Mark) -> None:
+        for shared in _NEAREST_FIRST:
+            if len(found) in (len(before), len(after)):
+                return
+            arrivals: dict[object, list[Function]] = defaultdict(list)
+            for function in sorted(after.keys() - set(found.values()), reverse=True):
+                arrivals[new_mark(function), function[shared]].append(function)
+            for function in before:
+                if function in found or (mark := old_mark(function)) is None:
+                    continue
+                if places := arrivals.get((mark, function[shared])):
+                    found[function] = places.pop()
 
     match(lambda function: function[2], lambda function: function[2])
     if (left := before.keys() - found.keys()) and (come := after.keys() - set(found.values())):
@@ -55,7 +64,8 @@ def lost(
         fewer_pass = blames_failures and is_now["pass"] < was["pass"]
         if fewer_pass or is_now["pass"] + is_now["fail"] < was["pass"] + was["fail"]:
             code = "test-skipped" if is_now["skip"] > was["skip"] else "test-removed"
-            code = "test-weakened" if fewer_pass and is_now["fail"] > was["fail"] else code
+            if fewer_pass and is_now["fail"] > was["fail"]:
+                code = "test-weakened"
             staying = {test.name for test in found if test.outcome == "pass"}
             ran = [test for test in cases if test.outcome != "skip"]
             losses |= dict.fromkeys([test for test in ran if test.name not in staying] or ran, code)
@@ -68,23 +78,19 @@ def emptied(
     def is_emptied(test: Result) -> bool:
         file, _, name = heir.get(function_of(test), ("", "", ""))
         before, after = was.get((test.file, test.function)), now.get((file, name))
-        return bool(before and after and after.is_hollow and not before.is_hollow)
+        return bool(before and after and after.hollow > before.hollow and after.solid < before.solid)
 
     return [test for test in old if test.outcome != "skip" and is_emptied(test)]
 
 
 def broken(old: Sequence[Result], rerun: Sequence[Result]) -> list[Result]:
     """The old tests that passed, and do not in the rerun."""
-    before = by_function(old)
     known = {test.id for test in old}
-    return [
-        case
-        for test in rerun
-        if test.outcome in ("fail", "skip")
-        for case in before.get(function_of(test), ())
-        if case.outcome == "pass" and (case.id == test.id or (test.id not in known and test.outcome == "fail"))
-    ]
+    unpassed = {test.id for test in rerun if test.outcome in ("fail", "skip")}
+    # A case that fails under a new name could be any of its function's.
+    suspect = {function_of(test) for test in rerun if test.outcome == "fail" and test.id not in known}
+    return [test for test in old if test.outcome == "pass" and (test.id in unpassed or function_of(test) in suspect)]
 
 
-def _body_in(spelled: Mapping[Place, Spelled]) -> Callable[[Function], str | None]:
+def _body_in(spelled: Mapping[Place, Spelled]) -> Mark:
     return lambda function: body.digest if (body := spelled.get((function[0], function[2]))) else None

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from changeloop.proof.comparisons import tokens
+from changeloop.proof.comparisons import lexing
 
 Texts = Mapping[str, str]  # by path
 
@@ -14,30 +14,28 @@ _DEFINITION = (
     r"|^[ \t]*(?:self|this|(?:module\.)?exports)\.(\w+) *[:=].*"
     r"|^[ \t]+(?:async |static )*(?!if|for|while|switch|catch)(\w+)\(.*\).*\{$"
 )
-_NAMES_IN_STRINGS = r"patch|setattr|spyOn|mock|stub|\bf['\"]|\$\{"
+_NAMES_IN_STRINGS = r"patch|setattr|spyOn|mock|stub"
+_WORD = r"[\w$]+"
 
 
 def renamed(old_code: Texts, new_code: Texts, old_tests: Texts, new_tests: Texts) -> dict[str, str]:
     """Definitions whose line differs only by the name, where the tests have dropped the old name for the new."""
     before, after = _definitions(old_code), _definitions(new_code)
     gone, come = _by_line(before, after), _by_line(after, before)
-    pairs = [
-        pair for line in gone if len(gone[line]) == len(come[line]) for pair in zip(gone[line], come[line], strict=True)
-    ]
+    lines = [line for line in gone if len(gone[line]) == len(come[line])]
+    pairs = [pair for line in lines for pair in zip(gone[line], come[line], strict=True)]
+    if not pairs:
+        return {}
     was, now = _words(old_tests), _words(new_tests)
     return {old: new for old, new in pairs if old in was - now and new in now - was}
 
 
 def moved(old_code: Texts, new_code: Texts) -> list[str]:
     """Definitions that went to another file, and the names of the files that they left for good."""
-    come = {
-        name
-        for path, text in new_code.items()
-        for name in _definitions({path: text}).keys() - _definitions({path: old_code.get(path, "")}).keys()
-    }
+    come = {name for path in new_code for name in _defined_only_in(new_code, old_code, path)}
     found: set[str] = set()
-    for path, text in old_code.items():
-        left = come & (_definitions({path: text}).keys() - _definitions({path: new_code.get(path, "")}).keys())
+    for path in old_code:
+        left = come & _defined_only_in(old_code, new_code, path)
         found |= left
         if left and path not in new_code:
             found.add(path.rpartition("/")[2].partition(".")[0])
@@ -46,16 +44,16 @@ def moved(old_code: Texts, new_code: Texts) -> list[str]:
 
 def applied(names: Mapping[str, str], path: str, text: str) -> str:
     """A string is an expected value or a title, and stays, unless its line shows that it names code."""
-    pieces, done = [], 0
-    for token in tokens.split(path, text):
-        if token[0] in names or (token.lastgroup == "string" and re.search(_NAMES_IN_STRINGS, _line_to(token))):
-            pieces += [text[done : token.start()], re.sub(r"\w+", lambda word: names.get(word[0], word[0]), token[0])]
-            done = token.end()
-    return "".join(pieces) + text[done:]
-
-
-def _line_to(token: re.Match[str]) -> str:
-    return token.string[token.string.rfind("\n", 0, token.start()) + 1 : token.end()]
+    if not names:
+        return text
+    pieces, line = [], ""
+    for kind, piece in lexing.split(path, text):
+        if kind == "code" or (kind == "string" and re.search(_NAMES_IN_STRINGS, line + piece)):
+            pieces.append(re.sub(_WORD, lambda word: names.get(word[0], word[0]), piece))
+        else:
+            pieces.append(piece)
+        line = (line + piece).rpartition("\n")[2]
+    return "".join(pieces)
 
 
 def _definitions(code: Texts) -> dict[str, str]:
@@ -68,6 +66,10 @@ def _definitions(code: Texts) -> dict[str, str]:
     return found
 
 
+def _defined_only_in(code: Texts, other: Texts, path: str) -> set[str]:
+    return _definitions({path: code[path]}).keys() - _definitions({path: other.get(path, "")}).keys()
+
+
 def _by_line(definitions: Mapping[str, str], others: Mapping[str, str]) -> defaultdict[str, list[str]]:
     lines = defaultdict(list)
     for name, line in definitions.items():
@@ -77,4 +79,5 @@ def _by_line(definitions: Mapping[str, str], others: Mapping[str, str]) -> defau
 
 
 def _words(texts: Texts) -> set[str]:
-    return {word for path, text in texts.items() for word in tokens.words(path, text)}
+    code = [piece for path, text in texts.items() for kind, piece in lexing.split(path, text) if kind == "code"]
+    return set(re.findall(_WORD, " ".join(code)))

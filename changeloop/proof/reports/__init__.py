@@ -1,16 +1,15 @@
 """Reads what a check reported. Each kind's reader loads on first use, so importing this costs nothing."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from changeloop.contract import plugins
+from changeloop.proof.reports import names
 from changeloop.proof.results import Result
 
 Level = Literal["error", "warning", "note"]
-
-_BUILT_IN = ("junit", "jest", "sarif", "tap", "cargo", "go")
-_ENTRY_POINTS = "changeloop.reports"
 
 
 class Run(NamedTuple):
@@ -37,6 +36,7 @@ class Remark(NamedTuple):
 class Report(NamedTuple):
     tests: list[Result]
     remarks: list[Remark]
+    durations: Mapping[str, float] = {}  # the seconds of each file's tests, for balancing shards
 
 
 class Unreadable(Exception):
@@ -50,27 +50,21 @@ class Unreadable(Exception):
 Reader = Callable[[Run], Report]
 
 
-def kinds() -> list[str]:
-    from importlib.metadata import entry_points
-
-    return [*_BUILT_IN, *sorted(entry_points(group=_ENTRY_POINTS).names.difference(_BUILT_IN))]
-
-
 def read(kind: str, run: Run) -> Report:
-    if kind not in _BUILT_IN:
+    if kind not in plugins.BUILT_IN[plugins.REPORTS]:
         return _read_with_plugin(kind, run)
     reader: Reader = import_module(f"{__name__}.{kind}").read
     return reader(run)
 
 
 def _read_with_plugin(kind: str, run: Run) -> Report:
-    from importlib.metadata import entry_points
-
-    entry = next(iter(entry_points(group=_ENTRY_POINTS, name=kind)), None)
+    entry = plugins.find(plugins.REPORTS, kind)
     if entry is None:
-        raise Unreadable(f"no reader for `{kind}` reports is installed; the kinds are {', '.join(kinds())}")
+        known = ", ".join(plugins.names(plugins.REPORTS))
+        raise Unreadable(f"no reader for `{kind}` reports is installed; the kinds are {known}")
     try:
-        return Report(*entry.load()(run))
+        tests, remarks, *_ = entry.load()(run)
+        return Report(names.distinct(tests), remarks)
     except Unreadable:
         raise
     except Exception as error:  # another package's bug is not a bug in cl, and not a pass

@@ -4,12 +4,19 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 
-from changeloop.proof.reports import Report, Run, Unreadable, text, tidy
+from changeloop.proof.reports import Report, Run, Unreadable, cargo_targets, text, tidy
+from changeloop.proof.reports.cargo_targets import Target
 from changeloop.proof.reports.sources import Sources, line_in
 from changeloop.proof.results import Outcome, Result
 
-_TARGET = re.compile(r"^ +(?:Running (unittests )?(\S.*\.rs) \((.*)\)|Doc-tests \S+)$", re.MULTILINE)
+_HEADING = re.compile(
+    r"^ +(?:Running (?:(unittests )?([^\s`].*\.rs) \((.*)\)|`((?s:.*?))`)|Doc-tests \S+)$", re.MULTILINE
+)
+_BINARY = re.compile(r"/([\w-]+)-[0-9a-f]{16}(?:\.exe)?(?:['\" ]|$)")
+_FUNCTION = re.compile(r"\bfn (\w+)\(")
+_INLINE_MODULE = re.compile(r"\bmod (\w+) \{")
 _BATCH = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 _TEST = re.compile(r"test (\S+|\S.* - .*\(line \d+\))(?: - [a-z ]+)? \.\.\. ?(.*)")
 _SUMMARY = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;", re.MULTILINE)
@@ -24,17 +31,49 @@ _NOT_COMPILED = re.compile(r'^error: (could not compile `[^`]+`(?: \(test "(.+)"
 def read(run: Run) -> Report:
     sources = Sources(run)
     log = "\n".join(text.log_lines(run))
-    build, *parts = _TARGET.split(log)
+    headings = [heading for heading in _HEADING.finditer(log) if not heading[4] or _crate_run_by(heading[4])]
+    starts = [*(heading.start() for heading in headings), len(log)]
+    build = log[: starts[0]]
     tests = list(_not_compiled(build, sources))
-    if not parts and not tests:
-        error = re.search(r"^error: (.*)", log, re.MULTILINE)
-        raise Unreadable(f"cargo ran no tests: {error[1]}" if error else "the output names no tests, as with `--quiet`")
-    package = ""
-    for is_unit, path, binary, output in zip(*(parts[start::4] for start in range(4)), strict=True):
-        target = _target_file(path, binary if is_unit else "", package, output, sources) if path else ""
-        package = target.removesuffix(path) if path else package
+    if _BATCH.search(build) or not (headings or tests):
+        error = re.search(r"^error: (.*)", build, re.MULTILINE)
+        if error and not _BATCH.search(build):
+            raise Unreadable(f"cargo ran no tests: {error[1]}")
+        raise Unreadable("the output names no tests, as with `--quiet`")
+    crates = cache(partial(cargo_targets.by_crate, sources))
+    package, done = "", set[str]()
+    for heading, end in zip(headings, starts[1:], strict=True):
+        is_unit, path, binary, command = heading.groups()
+        output, target = log[heading.end() : end], ""
+        if path:
+            target = _target_file(path, binary if is_unit else "", package, output, sources)
+            package = target.removesuffix(path)
+        elif command:
+            crate = _crate_run_by(command)
+            candidates = crates().get(crate.replace("-", "_"), [Target(package, crate)])
+            package, target = _likeliest(candidates, package, done, output, sources)
+        done.add(target)
         tests += _target_results(target, output, sources)
-    return tidy.report(run, tidy.numbered(tests))
+    return tidy.report(run, tests)
+
+
+def _crate_run_by(command: str) -> str:
+    """`--verbose` shows every command: the compiler's and the build scripts' too."""
+    binary = _BINARY.search(command)
+    if not binary or " --crate-name " in command:
+        return ""
+    return binary[1]
+
+
+def _likeliest(targets: list[Target], last_package: str, done: set[str], output: str, sources: Sources) -> Target:
+    paths = [name.split("::") for name, _ in _TEST.findall(output)]
+
+    def fit(target: Target) -> tuple[int, bool, bool]:
+        homes = [(function, _module_file(target.file, modules, sources)[0]) for *modules, function in paths]
+        matching = sum(function in sources.found(_FUNCTION, file) for function, file in homes)
+        return matching, target.file not in done, target.package == last_package
+
+    return max(targets, key=fit)
 
 
 def _not_compiled(build: str, sources: Sources) -> Iterator[Result]:
@@ -53,12 +92,12 @@ def _not_compiled(build: str, sources: Sources) -> Iterator[Result]:
 def _target_file(path: str, binary: str, last_package: str, output: str, sources: Sources) -> str:
     """Cargo gives a path within a package that it does not name. A package's unit tests run first."""
     crate = re.escape(posixpath.basename(binary).rpartition("-")[0]).replace("_", "[-_]")
-    functions = [f"fn {name.rpartition('::')[2]}(" for name, _ in _TEST.findall(output)]
+    functions = {name.rpartition("::")[2] for name, _ in _TEST.findall(output)}
 
     def fit(file: str) -> tuple[bool, bool, bool]:
         package = file.removesuffix(path)
         named = re.search(rf"""^name *= *["']{crate}["']""", sources.text(f"{package}Cargo.toml"), re.MULTILINE)
-        return bool(named), any(function in sources.text(file) for function in functions), package == last_package
+        return bool(named), bool(functions & sources.found(_FUNCTION, file)), package == last_package
 
     return max(sources.matches(path), key=fit, default=path)
 
@@ -83,12 +122,10 @@ def _outcomes(batch: str) -> list[tuple[str, Outcome]]:
     verdicts = dict(_TEST.findall(re.split(r"\n(?:failures|successes):\n", batch)[0]))
     summaries = list(_SUMMARY.finditer(batch))
     if not summaries:
-        return [(name, _cut_off_outcome(verdict)) for name, verdict in verdicts.items()]
+        return [(name, _outcome(verdict, "pass" if verdict == "ok" else "fail")) for name, verdict in verdicts.items()]
     listed = _FAILED_NAMES.search(batch[: summaries[-1].start()])
     failed = [line.strip() for line in listed[1].splitlines()] if listed else []
-    outcomes: dict[str, Outcome] = {
-        name: "skip" if verdict.startswith("ignored") else "pass" for name, verdict in verdicts.items()
-    }
+    outcomes = {name: _outcome(verdict, "pass") for name, verdict in verdicts.items()}
     outcomes.update(dict.fromkeys(failed, "fail"))
     counts = Counter(outcomes.values())
     if [counts["pass"], counts["fail"], counts["skip"]] != [int(count) for count in summaries[-1].groups()]:
@@ -96,8 +133,8 @@ def _outcomes(batch: str) -> list[tuple[str, Outcome]]:
     return list(outcomes.items())
 
 
-def _cut_off_outcome(verdict: str) -> Outcome:
-    return "pass" if verdict == "ok" else "skip" if verdict.startswith("ignored") else "fail"
+def _outcome(verdict: str, if_run: Outcome) -> Outcome:
+    return "skip" if verdict.startswith("ignored") else if_run
 
 
 def _result(name: str, outcome: Outcome, trace: str, target: str, sources: Sources) -> Result:
@@ -111,7 +148,7 @@ def _result(name: str, outcome: Outcome, trace: str, target: str, sources: Sourc
 
 def _module_file(target: str, modules: list[str], sources: Sources) -> tuple[str, list[str]]:
     """The deepest module that has a file of its own, and the modules within that file."""
-    if modules and f"mod {modules[0]} {{" in sources.text(target):  # a neighbouring file may share its name
+    if modules and modules[0] in sources.found(_INLINE_MODULE, target):  # a neighbouring file may share its name
         return target, modules
     for depth in range(len(modules), 0, -1):
         stem = posixpath.join(posixpath.dirname(target), *modules[:depth])

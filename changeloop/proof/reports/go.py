@@ -26,9 +26,9 @@ class _Package:
         test, ending = event.get("Test", ""), _ENDINGS.get(event["Action"])
         if not _FRAMING.match(event.get("Output", "")):
             self.output[test] += event.get("Output", "")
-        if not test:
-            self.outcome = "fail" if self.outcome == "fail" else ending or self.outcome
-        elif (ending or event["Action"] == "run") and self.tests.get(test) != "fail":  # `-count` repeats a test
+        if not test and self.outcome != "fail":
+            self.outcome = ending or self.outcome
+        elif test and (ending or event["Action"] == "run") and self.tests.get(test) != "fail":  # `-count` repeats it
             self.tests[test] = ending
 
 
@@ -36,7 +36,7 @@ def read(run: Run) -> Report:
     with text.expecting("the output", "that of `go test -json`"):
         packages = _packages(text.log_lines(run))
     if not packages:
-        raise Unreadable("the output holds no events of `go test -json`")
+        raise Unreadable("the output contains no events of `go test -json`")
     sources = Sources(run)
     test_files = _test_files_by_package(sources)
     tests = [test for name in sorted(packages) for test in _results(name, packages[name], test_files[name], sources)]

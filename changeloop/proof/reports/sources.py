@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -14,6 +14,7 @@ from changeloop.proof.reports import Run
 SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 MODULE = re.compile(r"\.(py|java|kt|scala|groovy)$")
 _TITLE = re.compile(r"""\b(?:test|it|describe|suite|tape|skip|todo)\(\s*(['"`])((?:\\.|(?!\1)[^\\\n])*)\1""")
+_WORD = re.compile(r"\w+")
 
 
 class Mention(NamedTuple):
@@ -31,19 +32,26 @@ class Sources:
         self.files = frozenset(run.files)
         self._root = run.root
         self._prefixes = (f"{run.root.resolve()}/", f"{run.root}/")
-        self._texts: dict[str, str] = {}
+        self.text = cache(self._read)
+        self.found = cache(self._search)  # a file is searched once, however many tests ask
+        self._by_tail = cache(self._index_by_tail)
+        self._by_dotted_tail = cache(self._index_by_dotted_tail)
 
-    def text(self, file: str) -> str:
-        if file not in self._texts:
-            try:
-                self._texts[file] = (self._root / file).read_text("utf-8", "replace") if file in self.files else ""
-            except OSError:
-                self._texts[file] = ""
-        return self._texts[file]
+    def _read(self, file: str) -> str:
+        try:
+            return (self._root / file).read_text("utf-8", "replace") if file in self.files else ""
+        except OSError:
+            return ""
+
+    def _search(self, pattern: re.Pattern[str], file: str) -> frozenset[str]:
+        """What the pattern's last group matches in the file."""
+        return frozenset(match[pattern.groups] for match in pattern.finditer(self.text(file)))
 
     def relative(self, path: str) -> str:
         """A path or `file:` URL, without the worktree's own location."""
-        path = posixpath.normpath(unquote(urlsplit(path).path) if path.startswith("file:") else path) if path else ""
+        if path.startswith("file:"):
+            path = unquote(urlsplit(path).path)
+        path = path and posixpath.normpath(path)
         return next((path.removeprefix(prefix) for prefix in self._prefixes if path.startswith(prefix)), path)
 
     def matches(self, path: str) -> list[str]:
@@ -52,15 +60,14 @@ class Sources:
         if path.startswith(("/", "file:")):
             return [tail] if tail in self.files else []
         tail = re.sub(r"^(\.\./)+", "", tail)
-        return [file for file in self._by_name.get(posixpath.basename(tail), ()) if f"/{file}".endswith(f"/{tail}")]
+        return self._by_tail(posixpath.basename(tail)).get(tail, [])
 
     def locate(self, path: str) -> str:
         return next(iter(self.matches(path)), self.relative(path))
 
     def modules(self, name: str) -> list[str]:
         """The files that a dotted name may mean, the shallowest first."""
-        files = self._by_last_word.get(name.rpartition(".")[2], ())
-        return [file for file in files if _spells(MODULE.sub("", file), name)]
+        return self._by_dotted_tail(name.rpartition(".")[2]).get(name, [])
 
     def below_root(self, name: str) -> str:
         """Under a parent folder's configuration, pytest starts each dotted name with the worktree's own folders."""
@@ -69,7 +76,7 @@ class Sources:
     def choose(self, mentions: Sequence[Mention]) -> list[str]:
         """The likeliest file for each test.
 
-        Reports do not say in which folder the runner stood. A file that holds the test's name wins, then the one
+        Reports do not say in which folder the runner stood. A file that contains the test's name wins, then the one
         whose folder explains the most tests, then the shallowest.
         """
         votes = Counter(_seen_from(file, mention) for mention in mentions for file in mention.files)
@@ -77,9 +84,13 @@ class Sources:
         def likeliest(mention: Mention) -> str:
             if len(mention.files) < 2:
                 return "".join(mention.files)
-            return max(
-                mention.files, key=lambda file: (mention.test in self.text(file), votes[_seen_from(file, mention)])
-            )
+            words = set(_WORD.findall(mention.test))
+
+            def fit(file: str) -> tuple[bool, bool, int]:
+                is_titled = mention.test in self.found(_TITLE, file)
+                return is_titled, words <= self.found(_WORD, file), votes[_seen_from(file, mention)]
+
+            return max(mention.files, key=fit)
 
         return [likeliest(mention) for mention in mentions]
 
@@ -87,9 +98,16 @@ class Sources:
         """The one JavaScript test file that spells out these nested titles, for runners that name no file."""
         found: set[str] = set()
         for title in titles:
-            holders = set(self._by_title.get(title, ()))
-            found = found & holders or found or holders
-        return found.pop() if len(found) == 1 else ""
+            files = set(self._by_title.get(title, ()))
+            found = found & files or found or files
+        return min(found) if len(found) == 1 else ""
+
+    def _index_by_tail(self, basename: str) -> dict[str, list[str]]:
+        return _grouped((tail, file) for file in self._by_name.get(basename, ()) for tail in _tails(file))
+
+    def _index_by_dotted_tail(self, last_word: str) -> dict[str, list[str]]:
+        files = self._by_last_word.get(last_word, ())
+        return _grouped((tail.replace("/", "."), file) for file in files for tail in _tails(MODULE.sub("", file)))
 
     @cached_property
     def _dotted_roots(self) -> list[str]:
@@ -100,40 +118,38 @@ class Sources:
 
     @cached_property
     def _by_title(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for file in kinds.test_files(None, filter(SCRIPT.search, self.files)):
-            for _, title in set(_TITLE.findall(self.text(file))):
-                index[re.sub(r"\\(.)", r"\1", title)].append(file)
-        return index
+        files = kinds.test_files(None, filter(SCRIPT.search, self.files))
+        return _grouped((re.sub(r"\\(.)", r"\1", title), file) for file in files for title in self.found(_TITLE, file))
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for file in sorted(self.files, key=lambda file: (file.count("/"), file)):
-            index[posixpath.basename(file)].append(file)
-        return index
+        shallowest_first = sorted(self.files, key=lambda file: (file.count("/"), file))
+        return _grouped((posixpath.basename(file), file) for file in shallowest_first)
 
     @cached_property
     def _by_last_word(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for name, files in self._by_name.items():
-            if "." in name:
-                index[MODULE.sub("", name).rpartition(".")[2]].extend(files)
-        return index
+        named = ((name, file) for name, files in self._by_name.items() if "." in name for file in files)
+        return _grouped((MODULE.sub("", name).rpartition(".")[2], file) for name, file in named)
 
 
-def _spells(path: str, dotted: str) -> bool:
-    """Whether the path ends in the dotted name. Folders may hold dots of their own."""
-    tail = f"/{path}"[-len(dotted) - 1 :]
-    return tail.startswith("/") and tail[1:].replace("/", ".") == dotted
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    index = defaultdict(list)
+    for key, file in pairs:
+        index[key].append(file)
+    return index
+
+
+def _tails(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def line_in(file: str, trace: str) -> int | None:
     """The first line of the file that a stack trace names, however much of the path it gives."""
+    if not file or not trace:
+        return None
     name = re.escape(posixpath.basename(file))
-    for path, line in (
-        re.findall(rf"""(?<![^\s("'])((?:[^\s("']*/)?{name})(?::|", line )(\d+)""", trace) if file else ()
-    ):
+    for path, line in re.findall(rf"""(?<![^\s("'])((?:[^\s("']*/)?{name})(?::|", line )(\d+)""", trace):
         shown = "/" + unquote(path).removeprefix("./")
         if shown.endswith(f"/{file}") or f"/{file}".endswith(shown):
             return int(line)

@@ -1,4 +1,4 @@
-"""Turns a run's files into text, or says why it cannot."""
+"""Reads a run's files, or says why it cannot."""
 
 import json
 import re
@@ -11,23 +11,22 @@ from changeloop.proof.reports import Run, Unreadable
 LIMIT_MIB = 64
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B|\]8;[^\x1b\x07]*(?:\x1b\\|\x07))")
-_DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w.-]+)")
 
 
-def reports(run: Run) -> Iterator[tuple[str, str]]:
-    """What to call each report in a message, and its text."""
+def reports(run: Run) -> Iterator[tuple[str, bytes]]:
+    """What to call each report in a message, and its content."""
     if not run.reports:
         raise Unreadable("the check wrote no report")
     for path in run.reports:
         label = f"the report {path.name}" if len(run.reports) > 1 else "the report"
-        text = _load(path, label)
-        if not text.strip():
+        content = _load(path, label)
+        if not content.strip():
             raise Unreadable(f"{label} is empty")
-        yield label, text
+        yield label, content
 
 
 def log_lines(run: Run) -> list[str]:
-    text = _load(run.log, "the output", "utf-8-sig")
+    text = _load(run.log, "the output").decode("utf-8-sig", "replace")
     return re.split(r"\r*\n", without_colour(text))
 
 
@@ -46,19 +45,12 @@ def expecting(label: str, form: str) -> Iterator[None]:
         raise Unreadable(f"{label} is not {form}: {error!r}") from error
 
 
-def _load(path: Path, label: str, encoding: str = "") -> str:
+def _load(path: Path, label: str) -> bytes:
     try:
         if not path.is_file():
             raise Unreadable(f"{label} is missing or is not a file")
         if path.stat().st_size > LIMIT_MIB << 20:
             raise Unreadable(f"{label} is larger than the limit of {LIMIT_MIB} MiB")
-        content = path.read_bytes()
-        return content.decode(encoding or _encoding_of(content), "replace")
-    except (OSError, LookupError) as error:
+        return path.read_bytes()
+    except OSError as error:
         raise Unreadable(f"{label} cannot be read: {error}") from error
-
-
-def _encoding_of(content: bytes) -> str:
-    """The bytes themselves tell the Unicode encodings apart; a shell that re-encodes leaves the declaration wrong."""
-    declared = _DECLARED_ENCODING.match(content)
-    return declared[1].decode() if declared else json.detect_encoding(content)

@@ -1,11 +1,10 @@
 """What every test reader does last: one result for each id, and messages short enough to show."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
-from changeloop.proof.reports import Report, Run
+from changeloop.proof.reports import Report, Run, names
 from changeloop.proof.reports.text import without_colour
 from changeloop.proof.results import Result
 
@@ -16,27 +15,20 @@ _MOST_CHARACTERS = 300
 
 
 def report(run: Run, tests: Iterable[Result]) -> Report:
-    tests = list(tests)
+    tests = names.distinct(tests)
     loaded = {test.file for test in tests if test.name and test.outcome != "unloaded"}
-    by_id: dict[str, Result] = {}
+    by_id: dict[str, Result] = {}  # only a whole file can still be listed twice
     for test in tests:
         if test.outcome == "unloaded" and test.file and test.file in loaded:
             test = test._replace(outcome="fail")  # its tests ran, so it broke later
-        earlier = by_id.get(test.id)
-        if earlier is None or _WORST_LAST.index(test.outcome) > _WORST_LAST.index(earlier.outcome):
-            by_id[test.id] = test._replace(message=brief(run, test.message)) if test.message else test
+        if test.message:
+            test = test._replace(message=brief(run, test.message))
+        by_id[test.id] = worse(by_id.get(test.id, test), test)
     return Report(list(by_id.values()), [])
 
 
-def numbered(tests: Iterable[Result]) -> list[Result]:
-    """Tells namesakes apart as if they were parameters, so that losing one of them shows."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for test in tests:
-        seen[test.id] += 1
-        repeated = test.name and seen[test.id] > 1
-        distinct.append(test._replace(name=f"{test.name}[{seen[test.id]}]") if repeated else test)
-    return distinct
+def worse(first: Result, second: Result) -> Result:
+    return max(first, second, key=lambda test: _WORST_LAST.index(test.outcome))
 
 
 def brief(run: Run, message: str) -> str:

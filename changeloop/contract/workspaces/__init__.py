@@ -1,0 +1,1 @@
+"""Workspaces: several packages in one repository, which one tool manages together."""

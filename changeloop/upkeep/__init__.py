@@ -1,1 +1,0 @@
-"""Setting a repository up, examining it and tidying it."""
