@@ -25,6 +25,7 @@ def at_start(project: Project, situation: Situation) -> str:
         lines.append(f"- and {len(changes) - _MOST_CHANGES} more, which `cl status` lists.")
     if not changes:
         lines.append('No change is open. Before you edit, run `cl change new ID --why "..."`.')
+    lines.append('If a change is unclear or cannot be done honestly, run `cl ask "QUESTION" --option A --option B`.')
     return "\n".join(lines)
 
 
@@ -40,7 +41,7 @@ def at_stop(project: Project, situation: Situation, session: str) -> str | None:
             continue
         if _is_for_the_agent(status) and _has_moved(project, status, session):
             unproven = f"The change {change.id} in {status.sandbox} is not proven: it is {status.state}."
-            way_out = "If you cannot go on, or the change is not yours, tell the person so and stop."
+            way_out = f'If you cannot go on, run `cl ask {change.id} "QUESTION"`. If it is not yours, say so and stop.'
             return f"{unproven} {_next(status)} {way_out}"
     return None
 

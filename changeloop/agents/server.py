@@ -24,7 +24,7 @@ Names = list[str] | None
 
 _INSTRUCTIONS = (
     "Open a change, write its claims and then its code in the sandbox, and prove it. Every answer has `next`: "
-    "when its owner is `human`, stop and tell the person its command."
+    "when its owner is `human`, stop and tell the person its command. If you cannot go on honestly, call `ask`."
 )
 
 
@@ -88,8 +88,15 @@ class Tools:
         """Record why an approved contract was edited."""
         return self._run(["change", "amend", f"--why={why}"], change)
 
-    def _run(self, words: list[str], operand: str | None) -> CallToolResult:
-        arguments = [*words, "--json", *(["--", operand] if operand is not None else [])]
+    def ask(self, question: str, options: Names = None, change: str | None = None) -> CallToolResult:
+        """Stop the change until a person answers, when the task is unclear or cannot be done honestly.
+
+        `options` are possible answers, the recommended one first. End your turn after this call.
+        """
+        return self._run(["ask", *_option("option", *options or ())], change, question)
+
+    def _run(self, words: list[str], *operands: str | None) -> CallToolResult:
+        arguments = [*words, "--json", "--", *(operand for operand in operands if operand is not None)]
         # A host may show its hooks no MCP call, and a freeze must apply all the same.
         verdict = judge_command(shlex.join(["cl", *arguments]), surroundings_of(str(self._start)).situation)
         if verdict.verdict == DENY:
@@ -104,9 +111,11 @@ class Tools:
 def serve(start: Path) -> None:
     server, tools = MCPServer("changeloop", instructions=_INSTRUCTIONS, version=__version__), Tools(start)
     for reading in (tools.status, tools.change_show, tools.change_validate, tools.guard_check):
-        server.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True))
-    for acting in (tools.change_new, tools.prove, tools.tests, tools.change_sync, tools.change_amend):
-        server.add_tool(acting, annotations=ToolAnnotations(destructive_hint=False))
+        server.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    # These only add to a change or its receipts: a sync first commits all that the sandbox has.
+    adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+    for acting in (tools.change_new, tools.prove, tools.tests, tools.change_sync, tools.change_amend, tools.ask):
+        server.add_tool(acting, annotations=adds)
     server.run()
 
 

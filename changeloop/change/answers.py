@@ -13,6 +13,7 @@ from changeloop.store.codec import Omittable
 
 State = Literal["draft", "building", "stale", "proven", "accepted", "landing", "delivered", "archived", "abandoned"]
 Owner = Literal["agent", "human", "cl"]
+AttemptEnding = Literal["finished", "asked", "crashed", "rate-limited", "over-budget", "interrupted", "lost"]
 
 _LOCAL_FINDINGS = ("receipt-ignored", "no-progress")
 
@@ -102,6 +103,53 @@ class Step(NamedTuple):
     """A person's choices, the recommended one first."""
 
 
+class Message(NamedTuple):
+    by: str
+    text: str
+    time: str | None
+
+
+class Question(NamedTuple):
+    id: int
+    text: str
+    options: list[str]
+    time: str | None
+    answer: Message | None
+
+
+class Attempt(NamedTuple):
+    """One start of an agent by `cl run`."""
+
+    number: int
+    agent: str
+    started: str
+    seconds: float = 0
+    ending: AttemptEnding | None = None
+    """None while it runs. It is `lost` if its runner was killed."""
+    exit_code: int | None = None
+    state: State | None = None
+    """Of the change, by the proof that followed."""
+    tokens: int | None = None
+    cost: float | None = None
+    waited: float = 0
+    """The seconds of the pause after it."""
+    log: str | None = None
+    """The file that has its output."""
+
+
+class Running(NamedTuple):
+    """What a `cl run` is doing now."""
+
+    change: str
+    phase: Literal["starting", "working", "proving", "waiting"] = "starting"
+    attempt: int | None = None
+    agent: str | None = None
+    seconds: float = 0
+    tokens: int | None = None
+    cost: float | None = None
+    last_line: str = ""
+
+
 class Delivered(NamedTuple):
     remote: str
     branch: str
@@ -152,6 +200,9 @@ class ChangeStatus(NamedTuple):
     findings: Sequence[FindingResult] = ()
     approval: Decision | None = None
     acceptance: Decision | None = None
+    questions: Omittable[Sequence[Question]] = None
+    attempts: Omittable[Sequence[Attempt]] = None
+    running: Omittable[Running] = None
     delivery: Omittable[Delivered] = None
     commit: str | None = None
     """The commit that it landed as."""
@@ -163,6 +214,13 @@ class ChangeStatus(NamedTuple):
     undo: Omittable[Undone] = None
     next: Step | None = None
     error: Omittable[Error] = None
+
+    @property
+    def lacks_only_approval(self) -> bool:
+        if [found.code for found in self.findings if found.blocking] != ["approval-needed"]:
+            return False
+        statuses = {*(check.status for check in self.checks), *(claim.status for claim in self.claims)}
+        return statuses <= {"pass", "waived", "deferred"}
 
     def evidence(self) -> Evidence:
         checks = [check.portable() for check in self.checks]

@@ -6,6 +6,7 @@ from changeloop.change import attempts, budget, decisions, gate, proving, signat
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.describe import describe
 from changeloop.change.evaluation import Evaluation, evaluate
+from changeloop.change.record import Change
 from changeloop.contract.schema import Level
 from changeloop.errors import Invalid, Refusal, did_you_mean, listing
 from changeloop.proof.findings import Decision
@@ -58,6 +59,12 @@ def reject(project: Project, seen: Evaluation, person: Decision, reason: str) ->
     decisions.record(project, position.change, "reject", person, **facts)
     attempts.start_over(project, seen.id)
     budget.renew(project, seen.id)
+
+
+def renew(project: Project, change: Change, person: Decision) -> None:
+    decisions.record(project, change, "renew", person)
+    attempts.start_over(project, change.id)
+    budget.renew(project, change.id)
 
 
 def approve(project: Project, seen: Evaluation, person: Decision) -> None:

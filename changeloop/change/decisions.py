@@ -1,10 +1,11 @@
-"""What people decided about a change. Each decision is sealed, and bound to what they saw."""
+"""What people decided and said about a change. Each decision is sealed, and bound to what they saw."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, Self
 
 from changeloop.change import registry
+from changeloop.change.answers import Message
 from changeloop.change.record import Change
 from changeloop.contract.schema import Level
 from changeloop.proof.findings import Decision, Waiver
@@ -17,7 +18,10 @@ LEVELS = ("none", "unattended", "terminal", "signed")
 
 BY_POLICY = Decision("by policy", "none")
 
-Kind = Literal["approve", "amend", "accept", "reject", "waive", "revoke"]
+Kind = Literal["approve", "amend", "accept", "reject", "waive", "revoke", "renew", "ask", "answer", "comment", "reply"]
+
+# None of these can let a change land that a person has not accepted.
+_UNDER_ANY_SEAL = ("reject", "revoke", "ask", "answer", "comment", "reply")
 
 
 class Entry(NamedTuple):
@@ -36,6 +40,13 @@ class Entry(NamedTuple):
     of: str = ""  # the kind, the name and the basis of the thing that was waived
     name: str = ""
     basis: str = ""
+    ref: int = 0  # the number of the question or the comment that this is, or answers
+    text: str = ""
+    options: Sequence[str] = ()
+
+    @property
+    def message(self) -> Message:
+        return Message(self.by or "the agent", self.reason or self.text, self.time)
 
     @property
     def decision(self) -> Decision:
@@ -56,14 +67,14 @@ class Decisions(NamedTuple):
 
     @classmethod
     def of(cls, change: Change) -> Self:
-        """A rejection or a revocation counts under any seal, since the person's secret may not be the reader's."""
+        """Some kinds count under any seal, since the person's secret may not be the reader's."""
         entries, carries = [], []
         for stored in change.decisions:
             is_sealed = records.is_sealed(_seal_kind(change), stored)
             with suppress(Mismatch):
                 if stored.get("kind") == "carry":
                     carries.append(from_json(Carry, stored)._replace(is_sealed=is_sealed))
-                elif is_sealed or stored.get("kind") in ("reject", "revoke"):
+                elif is_sealed or stored.get("kind") in _UNDER_ANY_SEAL:
                     entries.append(from_json(Entry, stored))
         return cls(entries, carries)
 
@@ -74,6 +85,10 @@ class Decisions(NamedTuple):
             "reject": _carried_to(identity, (carry.identity for carry in self.carries)),
         }
         return next((entry for entry in reversed(self.entries) if entry.identity in same.get(entry.kind, ())), None)
+
+    def since_acceptance(self) -> Sequence[Entry]:
+        last = max((place for place, entry in enumerate(self.entries) if entry.kind == "accept"), default=-1)
+        return self.entries[last + 1 :]
 
     def last(self, kind: Kind) -> Entry | None:
         return next((entry for entry in reversed(self.entries) if entry.kind == kind), None)
@@ -108,6 +123,13 @@ def record(project: Project, change: Change, kind: str, person: Decision | None,
     ledger.append(project, kind, change.id, **{name: fact for name, fact in facts.items() if name != "signature"})
     entry = records.sealed(_seal_kind(change), {"kind": kind, "time": records.now(), **facts})
     return registry.update(project, change.id, lambda now: now._replace(decisions=[*now.decisions, entry]))
+
+
+@contextmanager
+def numbering(project: Project, change_id: str) -> Iterator[Change]:
+    """The change as it is now, for an entry that depends on those before it."""
+    with project.locks.hold("numbering"):
+        yield registry.load_open(project, change_id)
 
 
 def _carried_to(digest: str, carries: Iterable[tuple[str, str]]) -> set[str]:

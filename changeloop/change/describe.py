@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from changeloop.change import steps
+from changeloop.change import questions, runs, steps
 from changeloop.change.answers import ChangeStatus, CheckResult, ClaimResult, Failure, FindingResult, RiskReason, State
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.record import Change, Delivery
@@ -40,6 +40,9 @@ def describe(scheduler: Scheduler, evaluation: Evaluation) -> ChangeStatus:
         findings=[finding_result(found) for found in sorted(proof.findings, key=lambda found: not found.blocking)],
         approval=evaluation.approval if evaluation.risk.tier == "high" else None,
         acceptance=evaluation.acceptance if proof.passes else None,
+        questions=questions.of(evaluation.decisions) or None,
+        attempts=runs.as_they_stand(scheduler.project, evaluation.id) or None,
+        running=runs.running(scheduler.project, evaluation.id),
         next=steps.next_step(evaluation),
     )
     delivery = position.change.delivery

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from changeloop.change import archive, attempts, budget, lint, signatures, stacks
+from changeloop.change import archive, attempts, budget, lint, questions, signatures, stacks
 from changeloop.change.answers import State
 from changeloop.change.decisions import BY_POLICY, Decisions, Entry, reaches, unsigned
 from changeloop.change.effective_config import effective_config
@@ -45,6 +45,7 @@ class Evaluation(NamedTuple):
     repeats: int
     over_budget: str
     awaited: str  # the parent, until it has landed
+    stopped: str  # why `cl run` gave up on these files
 
     @property
     def id(self) -> str:
@@ -109,6 +110,7 @@ def evaluate(
         findings += stacks.findings_of(project, position)
     if is_a_change and not problems:
         findings += _of_decisions(position, decisions, risk, approval, ruling)
+    findings[:0] = questions.findings_of(position.change.id, decisions)
     proof = proof._replace(findings=waivers.applied_to(findings))
     repeats = attempts.count(scheduler, position.change.id, proof) if proof.fails and not at_land else 0
     proof = proof._replace(findings=proof.findings + attempts.finding(repeats))
@@ -117,7 +119,7 @@ def evaluate(
     parent = stacks.open_parent(project, position.change)
     return Evaluation(
         position, subject, risk, problems, proof, decisions, least, approval, acceptance, repeats, over_budget,
-        parent.id if parent else "",
+        parent.id if parent else "", budget.why_stopped(project, position.change.id, position.tree),
     )  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from changeloop.change import attempts, budget, describe, gate, registry
+from changeloop.change import attempts, budget, describe, gate, notify, questions, registry, runs
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.position import Position, position_of
@@ -18,7 +18,7 @@ from changeloop.store.project import Project
 def prove(project: Project, change_id: str | None, scheduler: Scheduler | None = None) -> ChangeStatus:
     """The status has an `error` unless the change is proven or, with `only`, those checks pass."""
     scheduler = scheduler or Scheduler(project)
-    position = _set_up(project, workable(project, change_id))
+    position = set_up(project, workable(project, change_id))
     evaluation = _settle(scheduler, position)
     later = position_of(project, registry.load_open(project, evaluation.id)) if scheduler.tried else position
     if later.tree != position.tree:
@@ -32,6 +32,8 @@ def prove(project: Project, change_id: str | None, scheduler: Scheduler | None =
         if any(evaluation.position.policy.budget):
             evaluation = _charged(scheduler, evaluation)
         _note_in_ledger(scheduler, evaluation)
+    if evaluation.position.policy.notify:
+        notify.tell_of(project, evaluation)
     return describe.describe(scheduler, evaluation)._replace(error=_error_of(evaluation, scheduler.only))
 
 
@@ -86,13 +88,15 @@ def _settle(scheduler: Scheduler, position: Position) -> Evaluation:
 
 def _charged(scheduler: Scheduler, evaluation: Evaluation) -> Evaluation:
     seconds = sum(receipt.seconds for job in scheduler.ran.values() for receipt in scheduler.history(job)[-1:])
-    budget.charge(scheduler.project, evaluation.id, failed=evaluation.proof.fails, seconds=seconds)
+    # Under `cl run` an attempt is a start of the agent, however often that proves.
+    is_free = evaluation.blockers(questions.OPEN) or runs.is_running(scheduler.project, evaluation.id)
+    budget.charge(scheduler.project, evaluation.id, failed=evaluation.proof.fails and not is_free, seconds=seconds)
     if evaluation.proof.passes:
         return evaluation
     return evaluation._replace(over_budget=budget.overrun(scheduler.project, evaluation.id, evaluation.position.policy))
 
 
-def _set_up(project: Project, position: Position) -> Position:
+def set_up(project: Project, position: Position) -> Position:
     """Keep the sandbox fit to work in. The checks have their own setup, so a failure here does not stop the proof."""
     if not setup.is_due(project, position.sandbox, position.policy, position.tree):
         return position

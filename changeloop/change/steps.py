@@ -2,8 +2,8 @@
 
 from shlex import quote
 
-from changeloop.change import attempts
-from changeloop.change.answers import Option, Step
+from changeloop.change import attempts, questions
+from changeloop.change.answers import Option, Question, Step
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.record import Delivery
 from changeloop.errors import Refusal
@@ -36,7 +36,39 @@ def await_merge(name: str, delivery: Delivery) -> Step:
 
 
 def next_step(evaluation: Evaluation) -> Step:
-    return _before_the_proof(evaluation) or _towards_the_proof(evaluation) or _after_the_proof(evaluation)
+    if waiting := questions.unanswered(evaluation.decisions):
+        return _answer(evaluation.id, waiting[0])
+    early = _before_the_proof(evaluation)
+    if early and early.owner == "human":
+        return early
+    return _halted(evaluation) or early or _towards_the_proof(evaluation) or _after_the_proof(evaluation)
+
+
+def is_done(evaluation: Evaluation) -> bool:
+    """Whether the work is proven, or would be with a person's approval."""
+    return evaluation.proof.is_complete and not _trouble(evaluation)
+
+
+def _answer(name: str, question: Question) -> Step:
+    options = []
+    for option in question.options:
+        end_of_flags = "-- " if option.startswith("-") else ""
+        options.append((option, f"cl answer {name} {end_of_flags}{quote(option)}"))
+    return for_person(
+        f"The agent asks: {question.text}", *options, ("Answer in your own words", f'cl answer {name} "..."')
+    )
+
+
+def _halted(evaluation: Evaluation) -> Step | None:
+    name = evaluation.id
+    if not (evaluation.over_budget or evaluation.stopped) or is_done(evaluation):
+        return None
+    advise = ("Tell the agent what to try, with a new budget", _reject(name))
+    others = [("Give the change up", f"cl change abandon {name}"), ("Prove it yourself", f"cl prove {name}")]
+    if evaluation.over_budget:
+        again = ("Let an agent go on, with a new budget", f"cl run {name} --renew")
+        return for_person(f"Its budget is spent: {evaluation.over_budget}.", advise, again, *others)
+    return for_person(evaluation.stopped, advise, ("Try again, or with another agent", f"cl run {name}"), *others)
 
 
 def _before_the_proof(evaluation: Evaluation) -> Step | None:
@@ -59,10 +91,6 @@ def _before_the_proof(evaluation: Evaluation) -> Step | None:
 
 def _towards_the_proof(evaluation: Evaluation) -> Step | None:
     name, trouble = evaluation.id, _trouble(evaluation)
-    if evaluation.over_budget and (trouble or not evaluation.proof.is_complete):
-        others = [("Give the change up", f"cl change abandon {name}"), ("Prove it yourself", f"cl prove {name}")]
-        why = f"Its budget is spent: {evaluation.over_budget}."
-        return for_person(why, ("Tell the agent what to try, with a new budget", _reject(name)), *others)
     if not trouble:
         why = "Some of the proof has not run on the files as they are now."
         return None if evaluation.proof.is_complete else Step("agent", why, f"cl prove {name}")

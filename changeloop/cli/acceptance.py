@@ -31,14 +31,7 @@ def offer_acceptance(run: Invocation, change_id: str | None, *, yes: bool) -> Ch
 
 def awaits_a_person(described: ChangeStatus, *, yes: bool) -> bool:
     """At a terminal, one answer also gives an approval that is all that the proof lacks."""
-    if (
-        described.state == "proven"
-        or yes
-        or [found.code for found in described.findings if found.blocking] != ["approval-needed"]
-    ):
-        return described.state == "proven"
-    statuses = {*(check.status for check in described.checks), *(claim.status for claim in described.claims)}
-    return statuses <= {"pass", "waived", "deferred"}
+    return described.state == "proven" or (not yes and described.lacks_only_approval)
 
 
 def _objection(project: Project, seen: Evaluation, described: ChangeStatus) -> str:

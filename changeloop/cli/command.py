@@ -11,13 +11,13 @@ from typer.core import TyperGroup
 
 from changeloop.change import registry
 from changeloop.cli.invocation import Invocation, View
-from changeloop.errors import Refusal
+from changeloop.errors import Invalid, Refusal
 from changeloop.store.project import Project
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 EVERY_DAY, A_CHANGE, LOOKING, AGENTS, TEAMS = "Every day", "A change", "Looking", "Agents", "Teams"
-_ABOUT_A_CHANGE = ("new", "status", "prove", "accept", "approve", "reject", "land", "deliver", "sync")
+_ABOUT_A_CHANGE = ("new", "status", "prove", "accept", "approve", "reject", "land", "deliver", "sync", "run")
 _FIRST = "init change status prove accept land approve reject waive spec tests report"
 
 
@@ -66,6 +66,15 @@ root = typer.Typer(
 
 def limit_of(run: Invocation, limit: int | None) -> int | None:
     return limit or (None if run.as_json else 50)
+
+
+def split_id(run: Invocation, words: list[str], count: int, form: str) -> tuple[str | None, list[str]]:
+    """The change, which may be left out inside a sandbox, and the `count` words that follow it."""
+    if len(words) not in (count, count + 1):
+        raise Invalid("usage", f"That is {len(words)} arguments.", f"Run `{form}`, with the text in quotes.")
+    change_id = words[0] if len(words) > count else None
+    run.about(change_id)
+    return change_id, words[len(words) - count :]
 
 
 def group(name: str, summary: str, panel: str) -> typer.Typer:

@@ -8,6 +8,7 @@ from changeloop.change.decisions import reaches
 from changeloop.cli import text
 from changeloop.cli.invocation import Invocation
 from changeloop.contract.schema import Level
+from changeloop.driving import processes
 from changeloop.errors import Refusal
 from changeloop.git import refs
 from changeloop.proof.findings import Decision
@@ -21,7 +22,7 @@ _DOUBTFUL_MARK = "CLAUDECODE"
 
 
 def is_at_terminal() -> bool:
-    if sys.stdin is None or any(map(os.environ.get, _AGENT_MARKS)):
+    if sys.stdin is None or any(map(os.environ.get, (*_AGENT_MARKS, processes.MARK))):
         return False
     return sys.stdin.isatty() and sys.stderr.isatty()
 
@@ -29,6 +30,9 @@ def is_at_terminal() -> bool:
 def present(run: Invocation, command: str, *, yes: bool, least: Level = "unattended") -> Decision:
     """Who is there to decide, and at what level. Refuses if that is nobody, or less than the policy demands."""
     fix = "A person runs `{command}` at their own terminal."
+    if processes.is_driven(run.project):
+        message = "This is a person's decision, and `cl run` has started this process."
+        raise Refusal("needs-person", message, f"{fix} To put a question to them, run `cl ask`.", command=command)
     marks = (*_AGENT_MARKS, _DOUBTFUL_MARK) if yes else _AGENT_MARKS
     if mark := next(filter(os.environ.get, marks), None):
         message = f"This is a person's decision, and ${mark} shows an agent host."

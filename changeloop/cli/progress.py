@@ -17,6 +17,7 @@ class _Running(NamedTuple):
     since: float
     expected: float
     reminder: float  # the next one is due after so many seconds
+    detail: str = ""
 
 
 class TerminalProgress(Progress):
@@ -48,6 +49,13 @@ class TerminalProgress(Progress):
             self._live = self._live or live_progress.LiveLines()
             self._live.add(label, text.one_line(text.harmless(f"{label}{about}: {why}")), expected if about else None)
 
+    def update(self, label: str, detail: str) -> None:
+        with self._lock:
+            if label in self._running:
+                self._running[label] = self._running[label]._replace(detail=detail)
+            if self._live:
+                self._live.reword(label, text.one_line(text.harmless(f"{label}: {detail}")))
+
     def waiting(self) -> None:
         """Without a terminal, the reminders come ever more rarely, so that they do not fill a log."""
         with self._lock:
@@ -58,7 +66,7 @@ class TerminalProgress(Progress):
                 if (spent := time.monotonic() - run.since) >= run.reminder:
                     self._running[label] = run._replace(reminder=2 * run.reminder)
                     of = f" of about {duration(run.expected)}" if run.expected >= _LONG_SECONDS else ""
-                    self._say(f"still running {label}: {duration(spent)}{of}")
+                    self._say(", ".join(filter(None, (f"still running {label}: {duration(spent)}{of}", run.detail))))
 
     def finished(self, label: str, status: str, seconds: float) -> None:
         with self._lock:

@@ -3,14 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from changeloop.change.answers import ChangeList, ChangeStatus, CheckResult, ClaimResult, FindingResult, Step
+from changeloop.change.answers import Attempt, ChangeList, ChangeStatus, CheckResult, ClaimResult, FindingResult, Step
 from changeloop.cli import text
 from changeloop.errors import Error, Problem
+from changeloop.report import formatting
 from changeloop.report.evidence import ON_BASE, tally
 
+_MOST_ATTEMPTS = 10
 _MOST_FAILURES = 8
 _MOST_FINDINGS = 15
 _MOST_PROBLEMS = 30
+_LONGEST_MESSAGE = 10_200  # what a person wrote is shown whole
+_IN_THEIR_WORDS = ("question-open", "comment-open", "rejected")
 _ON_BASE = {"red": ", red on the base", "green": ", green on the base"}
 
 
@@ -27,6 +31,13 @@ def change(status: ChangeStatus) -> Iterator[str]:
     if colours := Counter((status.added_tests or {}).values()):
         told = ", ".join(f"{count:,} {ON_BASE[colour]}" for colour, count in sorted(colours.items(), reverse=True))
         yield f"  {text.count(colours.total(), 'added test')}; on the base: {told}"
+    for question in status.questions or ():
+        if question.answer:
+            yield f"  asked     {text.one_line(question.text, 600)}"
+            yield f"  answered  {text.one_line(question.answer.text, _LONGEST_MESSAGE)}"
+    yield from _attempts(status.attempts or ())
+    if status.running:
+        yield f"  running  {text.one_line(formatting.progress(status.running))}"
     if status.acceptance:
         yield f"  accepted {status.acceptance}"
     if status.paths is not None:
@@ -42,6 +53,8 @@ def changes(answer: ChangeList) -> Iterator[str]:
     rows = [[text.paint(title, "dim") for title in ("change", "state", "risk", "target", "next")]]
     for margin, each in _as_stacks(answer.changes):
         step = f"{each.next.owner}: {each.next.command}" if each.next else ""
+        if each.running:
+            step = f"running: {text.one_line(formatting.progress(each.running), 60)}"
         rows.append([margin + each.change, text.word(each.state), each.risk or "", each.target, step])
     yield from text.table(rows)
     for each in answer.changes:
@@ -106,7 +119,10 @@ def error(error: Error) -> Iterator[str]:
 
 def next_step(step: Step) -> Iterator[str]:
     yield f"{text.paint('next', 'cyan')} ({step.owner}): {text.one_line(step.why, 500)}"
-    rows = [[option.command, text.paint(f"# {option.label}", "dim")] for option in step.options or ()]
+    options = step.options or ()
+    rows = [
+        [each.command.replace("\n", " "), text.paint(f"# {text.one_line(each.label, 60)}", "dim")] for each in options
+    ]
     yield from text.table(rows if len(rows) > 1 else [[step.command]], "  ")
 
 
@@ -118,6 +134,19 @@ def about_claim(claim: ClaimResult) -> str:
     if not claim.tests:
         return "judged by a person"
     return text.count(len(claim.tests), "test") + _ON_BASE.get(claim.on_base or "", "")
+
+
+def _attempts(attempts: Sequence[Attempt]) -> Iterator[str]:
+    rows = []
+    for each in attempts[-_MOST_ATTEMPTS:]:
+        ending = f"{each.ending} ({each.exit_code})" if each.exit_code else each.ending or "running"
+        spent = ", ".join([formatting.duration(each.seconds), *formatting.usage(each.tokens, each.cost)])
+        rows.append(
+            [f"attempt {each.number}", text.one_line(each.agent, 30), ending, text.word(each.state or ""), spent]
+        )
+    yield from text.table(rows, "  ")
+    if attempts and attempts[-1].log:
+        yield f"  output of attempt {attempts[-1].number}: {attempts[-1].log}"
 
 
 def _about_check(check: CheckResult) -> str:
@@ -135,7 +164,8 @@ def _finding(finding: FindingResult) -> Iterator[str]:
     label = "blocking" if finding.blocking else "note"
     if finding.waiver:
         label = "waived"
-    yield f"  {text.word(label)}  {text.one_line(finding.id)}: {text.one_line(finding.message, 600)}"
+    width = _LONGEST_MESSAGE if finding.code in _IN_THEIR_WORDS else 600
+    yield f"  {text.word(label)}  {text.one_line(finding.id)}: {text.one_line(finding.message, width)}"
     if finding.waiver or finding.blocking or finding.code in ("no-progress", "oversized", "parent-moved"):
         yield f"    {text.one_line(str(finding.waiver or finding.fix), 600)}"
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # they need pydantic, and `validation` looks them up itself
     from changeloop.contract.fields import (
         NOT_EMPTY,
         Command,
+        Commands,
         Count,
         Day,
         Expressions,
@@ -176,11 +177,15 @@ class Repository(NamedTuple):
 
 class Budget(NamedTuple):
     attempts: Count | None = None
-    """Proofs of one change that may fail."""
+    """Attempts at one change that may fail: starts of its agent by `cl run`, and other proofs. For `cl run`: 10."""
+    minutes: Positive | None = None
+    """The time that `cl run` may give its agents in all, pauses included. Default: 120."""
     check_seconds: Positive | None = None
     """The time that its checks may take in all."""
     tokens: Count | None = None
-    """The tokens that may be imported for it."""
+    """The tokens that its agents may report, or that may be imported for it."""
+    cost: Positive | None = None
+    """The same in dollars."""
 
 
 class Config(NamedTuple):
@@ -205,6 +210,14 @@ class Config(NamedTuple):
     repositories: dict[FolderName, Repository] = {}
     """Repositories that each change spans too."""
     budget: Budget = Budget()
+    agent: Command | None = None
+    """What `cl run` starts: `claude`, `codex`, `gemini`, or a command that reads a brief on standard input."""
+    fallback_agents: Commands = []
+    """Those that it turns to, in order, when an agent makes no progress or keeps crashing."""
+    backoff: Seconds = 2
+    """Seconds before a retry after a crash or a rate limit. Each further one in a row triples it."""
+    notify: Command | None = None
+    """Gets one JSON event on standard input when a change is ready, asks, is stuck or has spent its budget."""
     guard: Guard = Guard()
     read_from: str = ""  # the branch whose policy this is, which `config_of_target` adds
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from changeloop.change import closing, registry
+from changeloop.change import closing, registry, runs
 from changeloop.change.evaluation import evaluate
 from changeloop.change.position import position_of
 from changeloop.contract.config import receipts_folder, sandboxes_folder
@@ -21,7 +21,7 @@ from changeloop.store.project import Project
 from changeloop.store.trash import trash_root
 
 # What can be made again goes before what cannot.
-_KINDS = ("cache", "scratch", "receipts", "trash")
+_KINDS = ("cache", "scratch", "receipts", "output", "trash")
 
 
 class _Item(NamedTuple):
@@ -89,6 +89,10 @@ def _items(project: Project, config: Config, receipts: Receipts) -> Iterator[_It
         yield _item("scratch", path)._replace(lock=path.name, used=(noted if noted.exists() else path).stat().st_mtime)
     for path in receipts.key_folders():
         yield _item("receipts", path)._replace(lock=f"keys/{path.name}")
+    still_open = {change.id for change in registry.open_changes(project)}
+    for path in runs.root(project).glob("*"):
+        if path.name not in still_open:
+            yield _item("output", path)
     for path in trash_root(project).glob("*"):
         yield _item("trash", path)
 

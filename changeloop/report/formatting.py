@@ -2,6 +2,8 @@
 
 import re
 
+from changeloop.change.answers import Running
+
 UNKNOWN = "unknown"
 
 _COLOUR_CODES = r"\x1b\[[0-9;?]*[ -/]*[@-~]"
@@ -48,6 +50,19 @@ def dollars(cost: float | None) -> str:
     if cost is None:
         return UNKNOWN
     return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
+
+
+def usage(tokens: int | None, cost: float | None) -> list[str]:
+    """Those of the two that are known."""
+    amounts = ((tokens, f"{quantity(tokens)} tokens"), (cost, dollars(cost)))
+    return [words for amount, words in amounts if amount is not None]
+
+
+def progress(running: Running) -> str:
+    parts = [running.phase, *usage(running.tokens, running.cost)]
+    if running.attempt:
+        parts.insert(0, f"attempt {running.attempt}")
+    return ": ".join(filter(None, (", ".join(parts), running.last_line)))
 
 
 def at_least(amount: str, *, complete: bool) -> str:

@@ -44,6 +44,7 @@ def rows(period: Period) -> list[Row]:
         Row("Guard denials", period.guard_denials, quantity, denials),
         Row("Receipts reused", period.reuse.runs.rate, percent, _ratio(period.reuse.runs, "run")),
         Row("Time saved", period.reuse.seconds_saved, duration, "by reusing receipts"),
+        Row("Agent time", period.agent_seconds, duration, f"in {count(period.attempts, 'attempt')} of cl run"),
         Row("Tokens", usage.tokens, quantity, measured, usage.tokens_complete),
         Row("Cost", usage.cost, dollars, stated, usage.cost_complete),
     ]

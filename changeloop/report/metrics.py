@@ -39,12 +39,23 @@ class Reuse(NamedTuple):
     seconds_saved: float | None
 
 
+class AttemptMetrics(NamedTuple):
+    change: str
+    number: int
+    agent: str
+    ending: str
+    seconds: float
+    tokens: int | None
+    cost: float | None
+
+
 class ChangeMetrics(NamedTuple):
     change: str
     proofs: int
     cycle_seconds: float | None
     check_seconds: float
     usage: Usage
+    attempts: list[AttemptMetrics]
 
 
 class Period(NamedTuple):
@@ -59,6 +70,8 @@ class Period(NamedTuple):
     waivers: int
     reuse: Reuse
     guard_denials: int | None
+    attempts: int
+    agent_seconds: float | None
     usage: Usage
 
 
@@ -105,6 +118,7 @@ def _measure(
     proofs = [event for event in events if event.kind == "prove"]
     reused, ran, saved = (sum(proof.number(name) for proof in proofs) for name in ("reused", "ran", "seconds_saved"))
     spent = [usages[each.change] for each in ended]
+    driven = [event.number("seconds") for event in events if event.kind == "attempt"]
     has_guard = any(event.kind == "guard" for event in every)  # if not, it may just not be installed
     return Period(
         start=time.strftime("%Y-%m-%d", time.gmtime(start)),
@@ -118,12 +132,20 @@ def _measure(
         waivers=kinds["waive"],
         reuse=Reuse(_ratio(int(reused), int(reused + ran)), round(saved, 3) if proofs else None),
         guard_denials=sum(event.is_denial for event in events) if has_guard else None,
+        attempts=len(driven),
+        agent_seconds=round(sum(driven), 3) if driven else None,
         usage=usage.total(spent)._replace(changes=len(spent), unmeasured=sum(each.tokens is None for each in spent)),
     )
 
 
 def _of_change(change: ChangeHistory, spent: Usage) -> ChangeMetrics:
-    return ChangeMetrics(change.change, len(change.proofs), change.cycle_seconds, change.check_seconds, spent)
+    attempts = [_of_attempt(event) for event in change.events if event.kind == "attempt"]
+    return ChangeMetrics(change.change, len(change.proofs), change.cycle_seconds, change.check_seconds, spent, attempts)
+
+
+def _of_attempt(event: Event) -> AttemptMetrics:
+    which = event.change, int(event.number("ref")), event.text("agent"), event.text("ending")
+    return AttemptMetrics(*which, event.number("seconds"), event.facts.get("tokens"), event.facts.get("cost"))
 
 
 def _durations(seconds: Sequence[float]) -> Durations:

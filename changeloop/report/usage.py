@@ -1,7 +1,7 @@
 """Tokens and cost for each change. Every reading is kept under its id, so none is ever counted twice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,14 +52,38 @@ def import_usage(project: Project, change_id: str, paths: Sequence[Path]) -> Imp
                 elsewhere[reading.id].append(reading)
         own = [rest for reading in offered if (rest := _remainder(reading, elsewhere[reading.id]))]
         before = _stored(project, change.id)
-        after = _latest([*before, *own])
-        if after != before:
-            records.write(_file(project, change.id), {"readings": after}, durable=True)
-        usage = _summary(after)
-        if change.phase == "open" and usage.tokens is not None:
-            budget.note_tokens(project, change.id, usage.tokens)
+        after = _add(project, change.id, own)
     counts = RecordCounts(len(offered), len(set(after) - set(before)), len(offered) - len(own))
-    return ImportResult(change.id, counts, usage)
+    return ImportResult(change.id, counts, _summary(after))
+
+
+def names_in_use(project: Project, change_id: str) -> set[str]:
+    return {name for reading in _stored(project, change_id) for name in (reading.id, reading.session)}
+
+
+def add_attempt(
+    project: Project, change_id: str, number: int, readings: Iterable[Reading], taken: Collection[str]
+) -> Usage:
+    """Keep what an attempt has used so far, and give its sum. It counts anew even under an earlier attempt's names."""
+
+    def own(name: str) -> str:
+        return f"{name}#{number}" if name in taken else name
+
+    offered = _latest(reading._replace(id=own(reading.id), session=own(reading.session)) for reading in readings)
+    with project.locks.hold("usage"):
+        _add(project, change_id, offered)
+    return _summary(offered)
+
+
+def _add(project: Project, change_id: str, readings: Sequence[Reading]) -> list[Reading]:
+    before = _stored(project, change_id)
+    after = _latest([*before, *readings])
+    if after != before:
+        records.write(_file(project, change_id), {"readings": after}, durable=True)
+    if after and registry.load(project, change_id).phase == "open":
+        usage = _summary(after)
+        budget.note_usage(project, change_id, usage.tokens or 0, usage.cost or 0)
+    return after
 
 
 def usage_of(project: Project, change_id: str) -> Usage:

@@ -56,6 +56,17 @@ class Locks:
             give_up()
             time.sleep(_POLL_SECONDS)
 
+    def is_held(self, name: str) -> bool:
+        """For a lock that is only ever taken with `hold`, since looking takes it for a moment."""
+        try:
+            with (self._folder / name).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            return False
+        return False
+
     def path_of(self, name: str) -> Path:
         path = self._folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,9 @@ class Progress:
     def started(self, label: str, why: str, expected: float) -> None:
         """`expected` is in seconds, and zero if it is not known."""
 
+    def update(self, label: str, detail: str) -> None:
+        """How far something is that has started."""
+
     def waiting(self) -> None:
         """Called several times a second while checks run."""
 

@@ -13,7 +13,9 @@ from changeloop.errors import Refusal
 from changeloop.store import ledger
 from changeloop.store.records import Json
 
-_SHOWN_FIELDS = "check purpose status state name by level reason why commit cause verdict command"
+_SHOWN_FIELDS = (
+    "check purpose status state name by level reason why commit cause verdict command agent ending file text"
+)
 
 Verify = Annotated[bool, typer.Option("--verify", help="Check that no entry was edited, removed or cut off.")]
 

@@ -6,7 +6,7 @@ from changeloop.cli import text
 from changeloop.cli.command import LOOKING, Days, command, root
 from changeloop.cli.invocation import Invocation
 from changeloop.report import formatting, metric_text
-from changeloop.report.metrics import Metrics, metrics
+from changeloop.report.metrics import AttemptMetrics, Metrics, metrics
 from changeloop.report.recurring import Failure, FlakyTest
 
 _MAX_ROWS = 10
@@ -16,10 +16,17 @@ def _view(answer: Metrics) -> Iterator[str]:
     flaky = answer.flaky
     rows = [[each.label, each.text, text.paint(each.detail, "dim")] for each in metric_text.rows(answer.totals)]
     yield from text.table([*rows, ["Flaky tests", formatting.quantity(None if flaky is None else len(flaky)), ""]])
+    attempts = [_attempt(attempt) for change in reversed(answer.changes) for attempt in reversed(change.attempts)]
+    yield from _section("Attempts", [[line] for line in text.table(attempts)])
     yield from _section("Flaky", [[_flaky(row)] for row in flaky or ()])
     outliers = [[f"{each.time[:10]}  {each.change or ''}  {metric_text.outlier(each)}"] for each in answer.outliers]
     yield from _section("Three times the usual", outliers)
     yield from _section("Keeps recurring", [_recurring(row) for row in answer.recurring])
+
+
+def _attempt(row: AttemptMetrics) -> list[str]:
+    spent = ", ".join([formatting.duration(row.seconds), *formatting.usage(row.tokens, row.cost)])
+    return [row.change, str(row.number), text.one_line(row.agent, 30), row.ending, spent]
 
 
 def _flaky(row: FlakyTest) -> str:

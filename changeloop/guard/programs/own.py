@@ -4,13 +4,14 @@ from changeloop.guard.addresses import is_local
 from changeloop.guard.call import Call, Program, named
 from changeloop.guard.effects import is_unknown
 
-_DECISIONS = ("approve", "accept", "reject", "waive")
+_DECISIONS = ("approve", "accept", "reject", "waive", "answer")
+_DECIDING_OPTIONS = {"freeze": "--lift", "run": "--renew"}
 _RULES = {"land": "land", "agent": "hooks"}
 _READING = ("", "status", "tests", "log", "metrics", "guard", "verify", "doctor", "report", "schema", "demo")
 _READING_BELOW = ("list", "show", "validate", "trace", "preview")
 _VALUED = (
     "-C -j -m -n --why --reason --target --from --out --on --jobs --spec --check --match --message --undo --remote "
-    "--base --parent --days --limit --max-age --max-size"
+    "--base --parent --days --limit --max-age --max-size --agent --fallback --option --question"
 )
 
 
@@ -22,7 +23,7 @@ def cl(call: Call) -> None:
     call.writes(options.values("--out"))
     if options.has("--help -h") or (options.has("--dry-run") and (verb == "land" or second == "gc")):
         call.only_reads = True
-    elif verb in _DECISIONS or (verb == "freeze" and options.has("--lift")):
+    elif verb in _DECISIONS or (verb, second) == ("comment", "add") or options.has(_DECIDING_OPTIONS.get(verb, "")):
         call.flag("decision")
     elif verb in _RULES:
         call.flag(_RULES[verb])
@@ -34,11 +35,18 @@ def cl(call: Call) -> None:
         call.flag("outward")
     elif options.has("--install-completion"):
         call.flag("machine")
-    elif is_unknown(verb):
-        call.flag("unknown-command")
+    elif is_unknown(verb) or verb == "run":
+        _starts_agents(call, options.values("--agent --fallback"))
     else:
-        reads_below = verb in ("change", "spec", "receipts") and second in _READING_BELOW
+        reads_below = verb in ("change", "spec", "receipts", "comment") and second in _READING_BELOW
         call.only_reads = reads_below or (verb in _READING and not options.has("--fix"))
+
+
+def _starts_agents(call: Call, commands: list[str]) -> None:
+    """What an agent will do with its brief is not in the command line."""
+    call.flag("unknown-command")
+    for command in commands:
+        call.shell.subshell().run_script(command)
 
 
 PROGRAMS: dict[str, Program] = named("cl changeloop", cl)
