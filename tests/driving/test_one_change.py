@@ -1,0 +1,159 @@
+"""`cl run ID`: the brief, the budget, and what follows an attempt that fails."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from changeloop.cli.answer_schema import AboutOneChange
+
+from support import write
+
+
+def endings(answer):
+    return [attempt["ending"] for attempt in answer["attempts"]]
+
+
+def reporting(tokens, cost):
+    usage = {"input_tokens": tokens, "output_tokens": 0}
+    return f"echo '{json.dumps({'type': 'result', 'session_id': 'same', 'usage': usage, 'total_cost_usd': cost})}'"
+
+
+def test_a_failure_goes_back_to_the_agent_until_the_change_is_proven(stage):
+    agent = stage.agent(f'{reporting(40, 0.25)}; [ "$CL_ATTEMPT" = 1 ] || {stage.finish}')
+    project = stage.start("note", agent=agent, notify=stage.notify)
+    before = project.everything()
+    answer = project.cl("run", "note")
+    assert (answer["state"], answer["next"]["owner"], endings(answer)) == ("proven", "human", ["finished"] * 2)
+    assert AboutOneChange.model_validate(answer.json).model_dump(exclude_unset=True) == answer.json
+    for words in ("Totals show too many digits", "No note is left open", "grep -r TODO", "cl prove note", "cl ask"):
+        assert words in stage.brief(1)
+    assert ("TODO: the prices" in stage.brief(1), "TODO: the prices" in stage.brief(2)) == (False, True)
+    assert project.everything() == before
+
+    project.cl("run", "note")
+    project.cl("prove", "note")
+    assert (project.runs("agent"), [(each["event"], each["change"]) for each in stage.events()]) == (
+        2,
+        [("ready", "note")],
+    )
+    measured = project.cl("metrics")
+    assert (measured["attempts"], measured["usage"]["tokens"], measured["usage"]["cost"]) == (2, 80, 0.5)
+    assert [each["tokens"] for each in measured["changes"][0]["attempts"]] == [40, 40]
+    assert "40 tokens, $0.25" in project.run("status", "note").out
+
+
+def test_the_attempts_hold_across_runs_until_a_person_renews_them(stage):
+    project = stage.start("note", budget={"attempts": 2}, notify=stage.notify)
+    agent = stage.agent(f"{stage.cl} prove; echo TODO >> docs/note.md")
+    for _ in range(2):
+        stopped = project.cl("run", "note", "--agent", agent, expect=1)
+        assert (project.runs("agent"), stopped["next"]["owner"]) == (2, "human")
+    assert ("2 of 2 attempts" in stopped["next"]["why"], [each["event"] for each in stage.events()]) == (
+        True,
+        ["budget"],
+    )
+    assert project.cl("run", "note", "--agent", agent, "--renew", expect=1).error == "needs-person"
+    assert project.cl("run", "note", "--agent", stage.agent(stage.finish), "--renew", "--yes")["state"] == "proven"
+
+
+def test_with_no_budget_set_it_still_ends(stage):
+    project = stage.start("note", backoff=1e-6)
+    stopped = project.cl("run", "note", "--agent", stage.agent("echo 'Too many requests'; exit 1"), expect=1)
+    assert (endings(stopped), stopped["next"]["owner"]) == (["rate-limited"] * 10, "human")
+
+
+@pytest.mark.parametrize(
+    ("budget", "spent"), [({"minutes": 0.005}, "minutes"), ({"tokens": 100}, "tokens"), ({"cost": 0.5}, "dollars")]
+)
+def test_a_budget_ends_an_agent_that_is_still_at_work(stage, budget, spent):
+    project = stage.start("note", budget=budget)
+    stopped = project.cl("run", "note", "--agent", stage.agent(f"{reporting(150, 0.75)}; sleep 600"), expect=1)
+    assert (endings(stopped), stopped["next"]["owner"]) == (["over-budget"], "human")
+    assert spent in stopped["next"]["why"]
+
+
+def test_a_change_that_stays_a_draft_is_a_stop_like_any_other(stage):
+    project = stage.start(budget={"attempts": 1})
+    project.cl("change", "new", "note", "--why", "Notes")
+    stopped = project.cl("run", "note", "--agent", stage.agent("true"), expect=1)
+    assert (stopped["state"], stopped["next"]["owner"]) == ("draft", "human")
+    assert "There are no claims yet" in stage.brief(1)
+
+
+def test_no_progress_leads_to_a_new_plan_then_to_the_fallback_then_to_a_person(stage):
+    idle, other = stage.agent("true"), stage.agent("true", "other")
+    project = stage.start("note", agent=idle, fallback_agents=[other], notify=stage.notify)
+    stopped = project.cl("run", "note", expect=1)
+    assert [word for word in project.tally.read_text().split() if word != "docs"] == ["agent"] * 3 + ["other"] * 2
+    assert [number for number in range(1, 6) if "back to your plan" in stage.brief(number)] == [3, 5]
+    assert "Another agent worked on this" in stage.brief(4)
+    assert (stopped["next"]["owner"], "no progress" in stopped["next"]["why"]) == ("human", True)
+    assert project.cl("status", "note")["next"] == stopped["next"]
+    assert (project.cl("run", "--all")["changes"], [each["event"] for each in stage.events()]) == ([], ["stuck"])
+    assert project.cl("run", "note", "--agent", stage.agent(stage.finish))["state"] == "proven"
+
+
+def test_crashes_and_rate_limits_are_tried_again_after_ever_longer_pauses(stage):
+    project = stage.start("note")
+    agent = stage.agent(f'case "$CL_ATTEMPT" in 1) kill -9 $$;; 2) echo "HTTP 429"; exit 1;; esac; {stage.finish}')
+    answer = project.cl("run", "note", "--agent", agent)
+    assert endings(answer) == ["crashed", "rate-limited", "finished"]
+    assert all(each["waited"] >= least for each, least in zip(answer["attempts"], (0.01, 0.03, 0), strict=True))
+
+
+@pytest.mark.parametrize(("body", "starts"), [("echo Not logged in; exit 1", 3), ("no-such-agent", 1)])
+def test_an_agent_that_never_works_is_given_up_with_its_last_words(stage, body, starts):
+    project = stage.start("note")
+    step = project.cl("run", "note", "--agent", stage.agent(body), expect=1)["next"]
+    assert (project.runs("agent"), step["owner"]) == (starts, "human")
+    assert "Not logged in" in step["why"] or "no-such-agent" in step["why"]
+
+
+def test_the_output_is_kept_without_secrets(stage):
+    project = stage.start("note")
+    secret = "plum-orchard-7731"
+    agent = stage.agent(f'echo "out $HOST_API_KEY"; printf "err $HOST_API_KEY" >&2; {stage.finish}')
+    answer = project.cl("run", "note", "--agent", agent, env={"HOST_API_KEY": secret})
+    kept = Path(answer["attempts"][0]["log"]).read_text()
+    assert sorted(kept.splitlines()) == ["err [$HOST_API_KEY]", "out [$HOST_API_KEY]"]
+    assert not [path for path in project.state.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+    assert secret not in answer.out + answer.err
+
+
+def test_the_agent_the_budget_and_the_notifier_are_the_targets(stage):
+    project = stage.start("note", agent=stage.agent("true"), budget={"attempts": 1}, notify=f"{stage.notify}; exit 9")
+    own = project.config | {"agent": stage.agent("true", "own"), "budget": {"attempts": 9}, "notify": "true"}
+    write(project.sandbox("note"), {"changeloop.yaml": json.dumps(own)})
+    stopped = project.cl("run", "note", expect=1)
+    assert (project.runs("own"), project.runs("agent") <= 1, len(stage.events())) == (0, True, 1)
+    assert "ended with code 9" in stopped["notes"][0]
+
+
+def test_nothing_starts_without_an_agent_or_under_a_freeze(stage):
+    project = stage.start("note")
+    assert {project.cl("run", which, expect=2).error for which in ("note", "--all")} == {"no-agent"}
+    project.cl("freeze")
+    assert (project.cl("run", "note", "--agent", stage.agent("true"), expect=1).error, project.runs("agent")) == (
+        "frozen",
+        0,
+    )
+
+
+def test_a_contract_that_must_be_approved_first_goes_to_a_person(stage):
+    project = stage.start("note", guard={"approve_first": True})
+    stopped = project.cl("run", "note", "--agent", stage.agent(stage.finish), expect=1)
+    assert (stopped["next"]["command"], project.runs("agent")) == ("cl approve note", 0)
+
+
+def test_the_terminal_and_status_show_what_the_agent_is_doing(stage):
+    project = stage.start("note")
+    terminal = project.at_terminal("run", "note", "--agent", stage.agent("echo Reading the guide; sleep 600"))
+    terminal.expect_exact("working: Reading the guide")
+    running = project.cl("status", "note")["running"]
+    assert (running["attempt"], running["last_line"]) == (1, "Reading the guide")
+    assert "running: attempt 1" in project.run("status").out
+    terminal.sendintr()
+    terminal.expect_exact("Interrupted")
+    terminal.read()
+    assert (terminal.wait(), "running" in project.cl("status", "note").json) == (130, False)

@@ -1,0 +1,80 @@
+"""`cl ask` and `cl answer`, and what a driven agent may not decide."""
+
+import shlex
+
+import pytest
+
+from support import CL
+
+
+def test_a_question_stops_the_change_everywhere_until_a_person_answers(stage):
+    project = stage.start(notify=stage.notify)
+    sandbox = project.note()
+    project.accept("note")
+    for _ in range(2):
+        project.cl("ask", "Net or gross?", "--option", "Net", "--option", "-it's $gross", cwd=sandbox)
+    for command, code in (("status", 0), ("prove", 1), ("land", 1)):
+        stopped = project.cl(command, "note", expect=code)
+        assert (stopped.blockers, stopped["next"]["owner"]) == ({"question-open"}, "human")
+    assert project.cl("waive", "note", "question-open", "--reason", "No", "--yes", expect=1).error == "not-waivable"
+    assert [each["question"]["text"] for each in stage.events() if each["event"] == "question"] == ["Net or gross?"]
+
+    _, _, *chosen = shlex.split(stopped["next"]["options"][1]["command"])
+    assert project.cl("answer", "note", "Net", expect=1).error == "needs-person"
+    assert project.cl("answer", "note", "Net", "--yes", env={"CURSOR_AGENT": "1"}, expect=1).error == "needs-person"
+    assert project.run("answer", "--yes", *chosen).code == 0
+    assert project.cl("status", "note")["questions"][0]["answer"]["text"] == "-it's $gross"
+    assert project.cl("answer", "note", "Again", "--yes", expect=1).error == "no-question"
+    assert project.cl("land", "note")["state"] == "archived"
+
+
+def test_asking_ends_a_run_and_costs_no_attempt(stage):
+    project = stage.start("note", budget={"attempts": 1}, notify=stage.notify)
+    asking = stage.agent(f"{stage.cl} ask 'Which prices?' --option Net --option Gross")
+    for _ in range(2):
+        assert "Which prices?" in project.cl("run", "note", "--agent", asking, expect=1)["next"]["why"]
+    terminal = project.at_terminal("answer", "note")
+    terminal.expect_exact("2. Gross")
+    terminal.sendline("2")
+    terminal.read()
+    assert terminal.wait() == 0
+    project.cl("run", "note", "--agent", stage.agent(stage.finish))
+    assert (project.runs("agent"), "answered: Gross" in stage.brief(2)) == (2, True)
+    assert [each["event"] for each in stage.events()] == ["question", "ready"]
+
+
+@pytest.mark.parametrize("words", [[" "], ["x" * 10_001], ["note", "Which", "prices"], ["Which?", "--option", ""]])
+def test_a_bad_question_is_refused(quick, words):
+    assert quick.cl("ask", *words, cwd=quick.note(), expect=2).error == "usage"
+    assert not quick.cl("status", "note").blockers
+
+
+def test_a_driven_agent_decides_nothing_even_without_its_mark(stage):
+    project = stage.start("note")
+    for name in ("ready", "asks"):
+        project.note(name)
+        project.cl("prove", name)
+    project.cl("ask", "asks", "May I?")
+    decisions = ["accept ready", "land ready", "approve note", "waive note docs --reason x", "answer asks Yes"]
+    answers = project.base / "answers"
+    tries = [f"{stage.cl} {words} --yes --json >> {answers}" for words in (*decisions, "run asks --agent true")]
+    bare = f'exec env -u CL_DRIVEN {shlex.join(CL)} accept ready --yes --json >> {answers}'
+    project.cl("run", "note", "--agent", stage.agent("\n".join([*tries, stage.finish, bare])))
+    assert answers.read_text().count('"code": "needs-person"') == 7
+    assert (project.state_of("ready"), project.cl("status", "asks").blockers) == ("proven", {"question-open"})
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("cl ask 'May I accept?' --option accept", "allow"),
+        ("cl answer note Yes --yes", "deny"),
+        ("cl run note --renew --yes", "deny"),
+        ("cl run note --agent claude", "ask"),
+        ("cl run note --agent 'cl accept note --yes'", "deny"),
+        ("cl comment add note a.py:1 Why", "deny"),
+        ("cl comment reply note 1 Because", "allow"),
+    ],
+)
+def test_the_guard_knows_whose_each_command_is(quick, command, verdict):
+    assert quick.cl("guard", "check", command, expect=None)["verdict"] == verdict
