@@ -15,13 +15,13 @@ _LIBRARIES = """
 """
 # What `status` and `prove` need only when something has changed, or must run.
 _FOR_A_PROOF = """
-    change.advice change.borrowing change.candidate change.checkouts change.closing change.notify change.proof_file
-    change.signatures change.spec_edits cli.app cli.live_progress cli.watch contract.analysis contract.links
-    contract.manifests contract.plugins contract.reading contract.spec_files contract.validation git.conversion
-    git.transfer openspec.merge openspec.outline proof.comparisons.bodies proof.comparisons.claims_on_base
-    proof.comparisons.edits proof.comparisons.old_tests proof.comparisons.renames proof.comparisons.side_effects
-    proof.job_pool proof.reports.names proof.runner proof.service proof.tools sandbox.checkout sandbox.setup_products
-    sandbox.shell sandbox.stages store.signing teams.cluster
+    change.advice change.anchors change.borrowing change.candidate change.checkouts change.closing change.notify
+    change.proof_file change.signatures change.spec_edits change.substance cli.app cli.live_progress cli.watch
+    contract.analysis contract.links contract.manifests contract.plugins contract.reading contract.spec_files
+    contract.validation git.conversion git.transfer openspec.merge openspec.outline proof.comparisons.bodies
+    proof.comparisons.claims_on_base proof.comparisons.edits proof.comparisons.old_tests proof.comparisons.renames
+    proof.comparisons.side_effects proof.job_pool proof.reports.names proof.runner proof.service proof.tools
+    sandbox.checkout sandbox.setup_products sandbox.shell sandbox.stages store.signing teams.cluster
 """
 # What the hook needs only for some commands and events.
 _FOR_THE_HOOK = """

@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
@@ -95,6 +96,19 @@ class Tools:
         """
         return self._run(["ask", *_option("option", *options or ())], change, question)
 
+    def comment_list(self, change: str | None = None) -> CallToolResult:
+        """A person's comments, each at the line where it is now, their rejections, and the replies."""
+        return self._run(["comment", "list"], change)
+
+    def comment_reply(
+        self, comment: int | Literal["rejection"], text: str, change: str | None = None
+    ) -> CallToolResult:
+        """Say what you did about a comment, or why you did nothing. Until then it blocks the change.
+
+        Reply to `rejection` if a rejection asked only for other wording, and you have made that edit.
+        """
+        return self._run(["comment", "reply"], change, str(comment), text)
+
     def _run(self, words: list[str], *operands: str | None) -> CallToolResult:
         arguments = [*words, "--json", "--", *(operand for operand in operands if operand is not None)]
         # A host may show its hooks no MCP call, and a freeze must apply all the same.
@@ -110,11 +124,12 @@ class Tools:
 
 def serve(start: Path) -> None:
     server, tools = MCPServer("changeloop", instructions=_INSTRUCTIONS, version=__version__), Tools(start)
-    for reading in (tools.status, tools.change_show, tools.change_validate, tools.guard_check):
+    for reading in (tools.status, tools.change_show, tools.change_validate, tools.guard_check, tools.comment_list):
         server.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     # These only add to a change or its receipts: a sync first commits all that the sandbox has.
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-    for acting in (tools.change_new, tools.prove, tools.tests, tools.change_sync, tools.change_amend, tools.ask):
+    on_the_change = (tools.change_new, tools.prove, tools.tests, tools.change_sync, tools.change_amend)
+    for acting in (*on_the_change, tools.ask, tools.comment_reply):
         server.add_tool(acting, annotations=adds)
     server.run()
 

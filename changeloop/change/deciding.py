@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from changeloop.change import attempts, budget, decisions, gate, proving, signatures
+from changeloop.change import attempts, budget, decisions, gate, proving, reviewed, signatures
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.describe import describe
 from changeloop.change.evaluation import Evaluation, evaluate
@@ -56,7 +56,8 @@ def accept(project: Project, seen: Evaluation, person: Decision) -> None:
 def reject(project: Project, seen: Evaluation, person: Decision, reason: str) -> None:
     position = seen.position
     facts = {"identity": position.identity, "snapshot": position.tree, "reason": _kept(project, seen, reason)}
-    decisions.record(project, position.change, "reject", person, **facts)
+    reviewed.keep(project, position)
+    decisions.record(project, position.change, "reject", person, base=position.base.tree, **facts)
     attempts.start_over(project, seen.id)
     budget.renew(project, seen.id)
 

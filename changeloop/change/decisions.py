@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     reason: str | None = None
     why: str = ""  # of an amendment
     identity: str = ""  # of the work that was accepted or rejected
+    snapshot: str = ""  # the trees of that work and of its base, or of the work that was commented on
+    base: str = ""
     signature: Json | None = None
     contract: str = ""  # the digest and the tree of the contract that was approved or amended
     tree: str = ""
@@ -43,6 +45,10 @@ class Entry(NamedTuple):
     ref: int = 0  # the number of the question or the comment that this is, or answers
     text: str = ""
     options: Sequence[str] = ()
+    file: str = ""  # the lines of a comment, in `tree`
+    line: int = 0
+    end_line: int = 0
+    quote: str = ""
 
     @property
     def message(self) -> Message:
@@ -79,12 +85,17 @@ class Decisions(NamedTuple):
         return cls(entries, carries)
 
     def on_result(self, identity: str) -> Entry | None:
-        """The last acceptance or rejection of this very work."""
+        """The last acceptance or rejection of this very work. A later comment voids an acceptance."""
         same = {
             "accept": _carried_to(identity, (carry.identity for carry in self.carries if carry.is_sealed)),
             "reject": _carried_to(identity, (carry.identity for carry in self.carries)),
         }
-        return next((entry for entry in reversed(self.entries) if entry.identity in same.get(entry.kind, ())), None)
+        is_commented = False
+        for entry in reversed(self.entries):
+            is_commented = is_commented or entry.kind == "comment"
+            if entry.identity in same.get(entry.kind, ()):
+                return None if is_commented and entry.kind == "accept" else entry
+        return None
 
     def since_acceptance(self) -> Sequence[Entry]:
         last = max((place for place, entry in enumerate(self.entries) if entry.kind == "accept"), default=-1)

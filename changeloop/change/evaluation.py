@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from changeloop.change import archive, attempts, budget, lint, questions, signatures, stacks
+from changeloop.change import archive, attempts, budget, comments, lint, questions, rejections, signatures, stacks
 from changeloop.change.answers import State
 from changeloop.change.decisions import BY_POLICY, Decisions, Entry, reaches, unsigned
 from changeloop.change.effective_config import effective_config
@@ -72,12 +72,12 @@ def evaluate(
     project, contract, policy = scheduler.project, position.contract, position.policy
     risk = risk_of(project, policy, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())])
     level = policy.acceptance.at(risk.tier)
-    needs_person = contract.declared.retires or any(claim.check == kinds.HUMAN for claim in contract.claims)
-    least: Level = "unattended" if needs_person and level == "none" else level
     decisions = decisions or Decisions.of(position.change)
+    ruling = rejections.ruling_on(project, position, decisions)
+    needs_person = contract.declared.retires or any(claim.check == kinds.HUMAN for claim in contract.claims)
+    least: Level = "unattended" if (needs_person or ruling.is_reworded) and level == "none" else level
     waivers = Waivers(decisions.waivers(unsigned(level)))
-    ruling = decisions.on_result(position.identity)
-    accepted = _acceptance(project, position, decisions, ruling, least)
+    accepted = _acceptance(project, position, decisions, ruling.entry, least)
     approval = _approval(decisions, contract.digest, level)
 
     config, config_findings, problems = effective_config(project, position, waivers)
@@ -109,9 +109,13 @@ def evaluate(
     if is_a_change and not at_land:
         findings += stacks.findings_of(project, position)
     if is_a_change and not problems:
-        findings += _of_decisions(position, decisions, risk, approval, ruling)
-    findings[:0] = questions.findings_of(position.change.id, decisions)
-    proof = proof._replace(findings=waivers.applied_to(findings))
+        findings += rejections.findings_of(position.change.id, ruling)
+        findings += _of_approval(position, decisions, risk, approval)
+    unanswered = [
+        *questions.findings_of(position.change.id, decisions),
+        *comments.findings_of(project, position, decisions),
+    ]
+    proof = proof._replace(findings=waivers.applied_to([*unanswered, *findings]))
     repeats = attempts.count(scheduler, position.change.id, proof) if proof.fails and not at_land else 0
     proof = proof._replace(findings=proof.findings + attempts.finding(repeats))
     over_budget = "" if proof.passes else budget.overrun(project, position.change.id, policy)
@@ -156,13 +160,8 @@ def _of_declared_edits(position: Position, proof: Proof) -> Iterator[Finding]:
         yield Finding("test-changed", "", f"A claim changes what the existing {listing(changed)} expects.", look, False)
 
 
-def _of_decisions(
-    position: Position, decisions: Decisions, risk: Risk, approval: Decision | None, ruling: Entry | None
-) -> Iterator[Finding]:
+def _of_approval(position: Position, decisions: Decisions, risk: Risk, approval: Decision | None) -> Iterator[Finding]:
     change_id, digest = position.change.id, position.contract.digest
-    if ruling and ruling.kind == "reject":
-        message = f"{ruling.by} rejected this: {ruling.reason}"
-        yield Finding("rejected", "", message, "Change the work as they ask, then prove it again.")
     if decisions.last("approve") and not decisions.on_contract("approve", digest):
         if amendment := decisions.on_contract("amend", digest):
             message = f"The contract was amended after its approval: {amendment.why}"

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
+from changeloop.change import reviewed
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.position import Position
 from changeloop.contract import kinds
 from changeloop.git import trees
 from changeloop.store import records, work
 from changeloop.store.project import Project
-
-_MOST_NAMED_PATHS = 500
 
 
 class Diff(NamedTuple):
@@ -26,20 +25,22 @@ def whole_diff(project: Project, position: Position) -> Diff:
     return Diff(dict(sorted(counts.items(), key=lambda row: row[0].startswith("openspec/"))), patch)
 
 
+def since(project: Project, position: Position, snapshot: str, base: str) -> Diff | None:
+    """What has changed since an earlier snapshot, if git still has that. What a sync brought in is left out."""
+    then = reviewed.on_present_base(project, position, snapshot, base)
+    if not then:
+        return None
+    trees_to_compare = then.tree, position.tree
+    return Diff(trees.line_counts(project.git, *trees_to_compare), trees.patch(project.git, *trees_to_compare))
+
+
 def since_last_look(project: Project, position: Position) -> tuple[str, Diff] | None:
-    """The time of that look, and what has changed since. What a sync brought in from the target is left out."""
+    """The time at which a person was last shown the diff, and what has changed since."""
     seen = work.recall(project, position.change.id, "seen")
-    paths = {*seen.get("paths", ()), *position.diff}
-    if not seen or seen["tree"] == position.tree:
+    if "base" not in seen or seen["tree"] == position.tree:
         return None
-    if len(paths) > _MOST_NAMED_PATHS or not trees.exists(project.git, seen["tree"]):
-        return None
-    changed = trees.line_counts(project.git, seen["tree"], position.tree)
-    counts = {path: count for path, count in changed.items() if path in paths}
-    patch = ""
-    if counts:
-        patch = trees.patch(project.git, seen["tree"], position.tree, *(f":(literal){path}" for path in counts))
-    return seen["time"], Diff(counts, patch)
+    diff = since(project, position, seen["tree"], seen["base"])
+    return (seen["time"], diff) if diff else None
 
 
 def contract_since_approval(project: Project, evaluation: Evaluation) -> str:
@@ -57,5 +58,5 @@ def contract_files(project: Project, position: Position) -> dict[str, str]:
 
 def note_look(project: Project, position: Position) -> None:
     project.refs.pin(f"seen/{position.change.id}", position.tree)
-    seen = {"tree": position.tree, "paths": list(position.diff), "time": records.now()}
+    seen = {"tree": position.tree, "base": position.base.tree, "time": records.now()}
     work.note(project, position.change.id, "seen", seen)

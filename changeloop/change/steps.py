@@ -2,7 +2,7 @@
 
 from shlex import quote
 
-from changeloop.change import attempts, questions
+from changeloop.change import attempts, comments, questions
 from changeloop.change.answers import Option, Question, Step
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.record import Delivery
@@ -98,6 +98,11 @@ def _towards_the_proof(evaluation: Evaluation) -> Step | None:
         return _stuck(evaluation, trouble[0])
     if evaluation.position.policy_moved and any(check.status in FAILING for check in evaluation.proof.checks):
         return Step("agent", "The target's checks have changed, and may need its newer code.", f"cl change sync {name}")
+    if trouble[0].startswith(f"{comments.OPEN}:"):
+        number = evaluation.blockers(comments.OPEN)[0].subject
+        return Step(
+            "agent", "Act on each comment, reply to it, and prove again.", f'cl comment reply {name} {number} "..."'
+        )
     again = " Try another approach." if evaluation.repeats >= attempts.NEW_APPROACH_AT else ""
     return Step("agent", f"{trouble[1]}{again}", f"cl prove {name}")
 

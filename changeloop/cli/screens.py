@@ -1,15 +1,19 @@
-"""What a person reads before deciding: what needs attention, then the claims with their evidence, then the diff."""
+"""What a person reads before deciding: their last review, what needs attention, the claims, and the diff."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from changeloop.change import review_diff
-from changeloop.change.answers import ChangeStatus, ClaimResult
+from changeloop.change import feedback, review_diff
+from changeloop.change.answers import ChangeStatus, ClaimResult, Message
+from changeloop.change.comments import Comment
 from changeloop.change.deciding import Waivable
 from changeloop.change.evaluation import Evaluation
+from changeloop.change.position import Position
+from changeloop.change.rejections import Rejection
 from changeloop.change.review_diff import Diff
 from changeloop.cli import text, views
 from changeloop.contract.kinds import CONFIG_FILE
 from changeloop.git import trees
+from changeloop.report import formatting
 from changeloop.report.attention import needing_attention
 from changeloop.store.project import Project
 
@@ -22,6 +26,12 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def acceptance(project: Project, evaluation: Evaluation, described: ChangeStatus) -> Iterator[str]:
     status: ChangeStatus = text.harmless(described)
     yield from _heading(evaluation, status)
+    position = evaluation.position
+    yield from _feedback(project, position)
+    review = feedback.last_review(position)
+    since_review = review and feedback.diff_since(project, position, review)
+    if review and since_review:
+        yield from _section(f"Changed since you looked at {formatting.moment(review.time)}", list(_diff(since_review)))
     mark = text.paint("!", "yellow")
     if attention := [f"  {mark} {text.one_line(item.message, 600)}" for item in needing_attention(status)]:
         yield from _section("Needs your attention", attention)
@@ -32,13 +42,50 @@ def acceptance(project: Project, evaluation: Evaluation, described: ChangeStatus
     claims = [line for claim in status.claims for line in _claim(claim)]
     yield from _section("Claims", claims or ["  None: it changes only prose."])
     yield from _section("Checks", list(views.evidence(status.checks)))
-    if since := review_diff.since_last_look(project, evaluation.position):
-        yield from _section(f"Changed since you looked at {since[0]}", list(_diff(since[1])))
-    else:
-        yield from _section("Diff", list(_diff(review_diff.whole_diff(project, evaluation.position))))
+    look = review_diff.since_last_look(project, position)
+    if not look:
+        yield from _section("Diff", list(_diff(review_diff.whole_diff(project, position))))
+    elif look[1] != since_review:
+        yield from _section(f"Changed since you looked at {formatting.moment(look[0])}", list(_diff(look[1])))
     if attention:
         needs = "one thing needs" if len(attention) == 1 else "several things need"
         yield text.paint(f"Above the diff, {needs} your attention.", "yellow")
+
+
+def _feedback(project: Project, position: Position) -> Iterator[str]:
+    said: feedback.Feedback = text.harmless(feedback.of(project, position))
+    if said.rejections or said.comments:
+        lines = conversation(said.rejections, said.comments)
+        yield from _section("Why it was sent back", [f"  {line}" for line in lines])
+    asked = []
+    for question in said.questions:
+        asked += [*_said("  ", question.text), *_replies([question.answer] if question.answer else [], "    ")]
+    if asked:
+        yield from _section("The agent asked", asked)
+
+
+def conversation(rejections: Sequence[Rejection], comments: Sequence[Comment]) -> Iterator[str]:
+    for rejection in rejections:
+        yield f"{text.paint('rejected', 'red')} {formatting.moment(rejection.time or '')}"
+        yield from _replies([Message(rejection.by, rejection.reason, rejection.time), *rejection.replies], "  ")
+    for comment in comments:
+        state = text.paint("open", "yellow") if comment.open else text.paint("answered", "green")
+        gone = "  (the line is gone)" if comment.outdated else ""
+        yield f"comment {comment.id}  {state}  {text.one_line(comment.place, 500)}{gone}"
+        yield from (text.paint(line, "dim") for line in text.indented(comment.quote, "  | "))
+        yield from _replies([Message(comment.by, comment.text, comment.time), *comment.replies], "  ")
+
+
+def _replies(messages: Sequence[Message], margin: str) -> Iterator[str]:
+    for message in messages:
+        yield from _said(margin, f"{message.by}: {message.text}")
+
+
+def _said(margin: str, words: str) -> Iterator[str]:
+    """Further lines are marked, so that none can pass for a part of the screen."""
+    first, *others = words.split("\n")
+    yield margin + first
+    yield from (f"{margin}  > {line}" for line in others)
 
 
 def contract(project: Project, evaluation: Evaluation, described: ChangeStatus) -> Iterator[str]:
@@ -100,6 +147,9 @@ def _claim(claim: ClaimResult) -> Iterator[str]:
 
 
 def _diff(diff: Diff) -> Iterator[str]:
+    if not diff.counts:
+        yield "  No file has changed."
+        return
     rows = []
     for path, (added, removed) in diff.counts.items():
         name = text.one_line(text.harmless(path))

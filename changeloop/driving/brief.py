@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from changeloop.change import questions, review_diff
+from changeloop.change import comments, feedback, review_diff
 from changeloop.change.answers import ChangeStatus, CheckResult
-from changeloop.change.decisions import Decisions
 from changeloop.change.position import Position
 from changeloop.contract import kinds
 from changeloop.driving.escalation import Remedy
@@ -47,11 +46,10 @@ as when a test cannot be met, then say so. That is a good outcome, and a rigged 
 
 
 def brief_of(project: Project, position: Position, status: ChangeStatus, remedy: Remedy) -> str:
-    decisions = Decisions.of(position.change)
     sections = {
         "Why": [status.why],
         "The last attempt": [_REMEDIES[remedy]],
-        "What a person has said": _of_people(decisions),
+        "What a person has said": _of_people(project, position),
         "The contract": _of_contract(project, position),
         "The project's checks": _of_checks(position),
         f"What stands in the way (the state is `{status.state}`)": _of_obstacles(status),
@@ -66,13 +64,21 @@ def brief_of(project: Project, position: Position, status: ChangeStatus, remedy:
     return formatting.visible(formatting.without_colours("\n\n".join(parts))) + "\n"
 
 
-def _of_people(decisions: Decisions) -> Iterator[str]:
-    for question in questions.of(decisions):
+def _of_people(project: Project, position: Position) -> Iterator[str]:
+    said = feedback.of(project, position)
+    for question in said.questions:
         if question.answer:
             yield f"You asked: {question.text}\n{question.answer.by} answered: {question.answer.text}"
-    for entry in decisions.since_acceptance():
-        if entry.kind == "reject":
-            yield f"{entry.by} sent the change back: {entry.reason}"
+    for rejection in said.rejections:
+        yield f"{rejection.by} sent the change back: {rejection.reason}"
+        yield from (f"Reply by {reply.by}: {reply.text}" for reply in rejection.replies)
+    for comment in said.comments:
+        yield f"Comment {comment.id} by {comment.by}, on {comment.whereabouts}: {comment.text}"
+        yield _fenced(comment.quote)
+        yield from (f"Reply by {reply.by}: {reply.text}" for reply in comment.replies)
+        if comment.open:
+            command = f'cl comment reply {position.change.id} {comment.id} "..."'
+            yield f"This is open. Act on it, then say what you did, or why not: `{command}`."
 
 
 def _of_contract(project: Project, position: Position) -> Iterator[str]:
@@ -91,7 +97,8 @@ def _of_checks(position: Position) -> Iterator[str]:
 
 
 def _of_obstacles(status: ChangeStatus) -> Iterator[str]:
-    yield _listed(f"{item.message} {item.fix}".strip() for item in needing_attention(status) if item.blocks)
+    items = (item for item in needing_attention(status) if item.blocks and item.label != comments.OPEN)
+    yield _listed(f"{item.message} {item.fix}".strip() for item in items)
     for check in status.checks:
         if check.log:
             yield from _of_failure(check)

@@ -20,14 +20,22 @@ def test_a_client_drives_a_change_to_proven_and_no_further(project):
                 assert result.is_error is not result.structured_content["ok"]
                 return result.structured_content
 
-            names = {tool.name for tool in (await client.list_tools()).tools}
-            assert not names & {"accept", "approve", "reject", "waive", "land", "freeze"}
+            tools = (await client.list_tools()).tools
+            a_persons = {"accept", "approve", "reject", "waive", "land", "freeze", "answer", "comment_add", "run"}
+            assert not {tool.name for tool in tools} & a_persons
+            assert {tool.annotations.open_world_hint for tool in tools} == {False}
             opened = await call("change_new", change="round", why="--help is no option here")
             write(opened["sandbox"], FIX)
             assert (await call("prove", change="round"))["error"]["code"] == "invalid-contract"
             project.contract("round", [CLAIM])
             proven = await call("prove", change="round")
             assert (proven["state"], proven["next"]["owner"]) == ("proven", "human")
+            project.cl("comment", "add", "round", "src/prices.py:2", "Why two?", "--yes")
+            [comment] = (await call("comment_list", change="round"))["comments"]
+            replied = await call("comment_reply", change="round", comment=comment["id"], text="--cents")
+            assert replied["state"] == "proven"
+            asked = await call("ask", change="round", question="Half up?", options=["Yes", "--no"])
+            assert (asked["next"]["owner"], asked["questions"][0]["options"]) == ("human", ["Yes", "--no"])
             project.cl("freeze")
             assert (await call("prove", change="round"))["error"]["code"] == "frozen"
             assert await call("status", change="round") == project.cl("status", "round").json

@@ -58,7 +58,7 @@ def test_a_driven_agent_decides_nothing_even_without_its_mark(stage):
     decisions = ["accept ready", "land ready", "approve note", "waive note docs --reason x", "answer asks Yes"]
     answers = project.base / "answers"
     tries = [f"{stage.cl} {words} --yes --json >> {answers}" for words in (*decisions, "run asks --agent true")]
-    bare = f'exec env -u CL_DRIVEN {shlex.join(CL)} accept ready --yes --json >> {answers}'
+    bare = f"exec env -u CL_DRIVEN {shlex.join(CL)} accept ready --yes --json >> {answers}"
     project.cl("run", "note", "--agent", stage.agent("\n".join([*tries, stage.finish, bare])))
     assert answers.read_text().count('"code": "needs-person"') == 7
     assert (project.state_of("ready"), project.cl("status", "asks").blockers) == ("proven", {"question-open"})

@@ -16,7 +16,7 @@ Reason = Annotated[str, typer.Option("--reason", "--why", help="What should chan
 
 @command(root, "reject", views.change, A_CHANGE)
 def reject(run: Invocation, change_id: ChangeId = None, reason: Reason = "", yes: Yes = False) -> ChangeStatus:
-    """Send a change back. It stays blocked until its files change."""
+    """Send a change back. It stays blocked until the work itself changes."""
     seen, described = deciding.look(run.project, change_id)
     person = asking.present(run, f"cl reject {seen.id}", yes=yes)
     asking.confirm(person, f"Reject {seen.id}?", lambda: views.change(text.harmless(described)))

@@ -1,0 +1,97 @@
+"""The work of a change without its wording: no layout, no comments, no punctuation in prose, no contract's prose."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from contextlib import suppress
+
+from changeloop.change import reviewed
+from changeloop.change.position import Position
+from changeloop.contract import kinds
+from changeloop.contract.loading import contract_in
+from changeloop.contract.schema import Claims
+from changeloop.git import trees
+from changeloop.proof.comparisons import lexing
+from changeloop.store.project import Project
+
+_LONGEST_LEXED = 1 << 20
+_INDENTED = (".py", ".pyi", ".yaml", ".yml", ".sass", ".haml", ".pug", ".coffee", ".nim", ".hs", ".mk", "Makefile")
+_PUNCTUATION = ".,;:!?\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f\u060c\u061f\u0964\u200b\ufeff"
+_IN_PROSE = rf"\w+|[^\w\s{_PUNCTUATION}]"
+
+
+def is_same(project: Project, position: Position, snapshot: str, base: str) -> bool:
+    """Whether the change does what it did in an earlier snapshot. What a sync brought in is not its doing."""
+    git, name = project.git, position.change.id
+    then = reviewed.on_present_base(project, position, snapshot, base)
+    if not then:
+        return False
+    earlier = contract_in(project, name, then.tree, position.base.tree)
+    if _promises(earlier.declared) != _promises(position.contract.declared):
+        return False
+    folder = f"{kinds.contract_folder(name)}/"
+    for path, (old, new) in trees.differences(git, then.tree, position.tree).items():
+        if path.startswith(folder) and not path.startswith(f"{folder}specs/"):
+            continue
+        if path in then.conflicts:
+            if _added(project, path, base, snapshot) != _added(project, path, position.base.tree, position.tree):
+                return False
+        elif (old and new and old.mode != new.mode) or _of_entry(project, path, old) != _of_entry(project, path, new):
+            return False
+    return True
+
+
+def of_file(path: str, content: bytes) -> list[str]:
+    if b"\0" in content:
+        return [content.hex()]
+    text = content.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n") + "\n"
+    if not kinds.not_prose([path]):
+        return re.findall(_IN_PROSE, re.sub(r"(?s)<!--.{0,2000}?-->", " ", text).casefold())
+    if len(text) > _LONGEST_LEXED:
+        return text.split()
+    if path.endswith((".py", ".pyi")):
+        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+            return ast.unparse(_WithoutDocstrings().visit(ast.parse(content))).splitlines()
+    pieces = list(lexing.split(path, text))
+    if path.endswith(_INDENTED):
+        bare = "".join("\n" * piece.count("\n") if kind == "comment" else piece for kind, piece in pieces)
+        return [line.rstrip() for line in bare.split("\n") if line.strip()]
+    words = []
+    for kind, piece in pieces:
+        if kind == "string":
+            words.append(piece)
+        elif kind == "code":
+            words += re.findall(r"\w+|\S", piece)
+    return words
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+            return None
+        return node
+
+
+def _promises(declared: Claims) -> object:
+    claims = sorted((each.check, each.kind, each.scenario or "", sorted(each.tests)) for each in declared.claims)
+    scenarios = [each._replace(why=None) for each in declared.scenarios]
+    return claims, declared.risk, sorted(each.test for each in declared.retires), scenarios
+
+
+def _of_entry(project: Project, path: str, entry: trees.Entry | None) -> list[str]:
+    if not entry:
+        return []
+    if entry.mode in (trees.LINK_MODE, trees.SUBMODULE_MODE):
+        return [entry.id]
+    return of_file(path, trees.read(project.git, {path: entry})[path])
+
+
+def _added(project: Project, path: str, base: str, tree: str) -> Counter[str]:
+    """What a change adds to a file, less what it removes. Resolving a conflict by keeping both sides keeps this."""
+    before, after = (
+        _of_entry(project, path, trees.listing(project.git, each, [path]).get(path)) for each in (base, tree)
+    )
+    added = Counter(after)
+    added.subtract(before)
+    return added
