@@ -1,9 +1,7 @@
 """A part of a tree: the files that a run may see. Its digest goes into the key, and a scratch is cut to it."""
 
-import os
 import posixpath
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -84,7 +82,11 @@ def cut(project: Project, tree: str, part: Part) -> str:
         top = trees.children(project.git, tree)
         return trees.make(project.git, {name: entry for name, entry in top.items() if name != "openspec"})
     blank = dict.fromkeys(part.blank, trees.store(project.git, b"")) if part.blank else {}
-    return trees.edited(project.git, tree, {**dict.fromkeys(left_out(project, tree, part)), **blank})
+    every = patterns.files_of(project, tree)
+    seen = part.among(every)
+    if len(seen) < len(every) / 2:
+        return trees.of_files(project.git, {path: every[path] for path in seen} | blank)
+    return trees.edited(project.git, tree, {**dict.fromkeys(every.keys() - seen), **blank})
 
 
 def left_out(project: Project, tree: str, part: Part) -> list[str]:
@@ -94,14 +96,15 @@ def left_out(project: Project, tree: str, part: Part) -> list[str]:
 
 def _work_out(project: Project, tree: str, wanted: Sequence[str], named: Sequence[str], rules: Rules | None) -> Part:
     matches, idle = patterns.digest_matches(project, tree, wanted)
-    linking, submodules = _links_and_submodules(project, tree)
-    is_whole = tuple(wanted) in (patterns.EVERYTHING, ("**",))
-    every = {} if is_whole else patterns.files_of(project, tree)
+    targets, submodules = _links_and_submodules(project, tree)
+    paths = set(named)
+    every: Mapping[str, trees.Entry] = {}
+    if tuple(wanted) not in (patterns.EVERYTHING, ("**",)):
+        every = patterns.files_of(project, tree)
     if rules:
-        paths = {*named, *patterns.matches_in(project, tree, tuple(rules.settings))}
-    else:
-        paths = {*named, *_settings_for(wanted, named, kinds.settings_among(every))}
-    targets = links.targets_of(project, linking)
+        paths.update(patterns.matches_in(project, tree, tuple(rules.settings)))
+    elif every:
+        paths.update(_settings_for(wanted, named, _settings_in(project, tree)))
     paths.update(links.reached(targets, Part(list(wanted), list(paths), "", []).among(targets)))
     for submodule in submodules:
         if patterns.selects_inside(wanted, submodule) or any(f"{path}/".startswith(f"{submodule}/") for path in paths):
@@ -130,12 +133,14 @@ def _settings_for(wanted: Sequence[str], named: Sequence[str], settings: list[st
 
 
 @lru_cache(4)
-def _links_and_submodules(project: Project, tree: str) -> tuple[dict[str, trees.Entry], dict[str, trees.Entry]]:
-    rows = b"\0" + project.git.start("ls-tree", "-rz", "--full-tree", tree).succeed().out
-    return _with_mode(rows, trees.LINK_MODE), _with_mode(rows, trees.SUBMODULE_MODE)
+def _settings_in(project: Project, tree: str) -> list[str]:
+    """They depend on the files' names alone, which neither an edit nor a landing changes as a rule."""
+    names = [path for path in patterns.files_of(project, tree) if not path.startswith("openspec/")]
+    return project.cache.remember(("settings", "\0".join(names)), lambda: kinds.settings_among(names))
 
 
-def _with_mode(rows: bytes, mode: str) -> dict[str, trees.Entry]:
-    """Searched as bytes, since parsing every row of a large tree would be slow."""
-    found = re.findall(rb"\x00%s \w+ (\w+)\t([^\x00]+)" % mode.encode(), rows)
-    return {os.fsdecode(path): trees.Entry(mode, blob.decode()) for blob, path in found}
+@lru_cache(4)
+def _links_and_submodules(project: Project, tree: str) -> tuple[dict[str, str], list[str]]:
+    """Each link with the path that it leads to."""
+    every = patterns.files_of(project, tree)
+    return links.targets_of(project, every.with_mode(trees.LINK_MODE)), list(every.with_mode(trees.SUBMODULE_MODE))

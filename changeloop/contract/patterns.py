@@ -23,7 +23,7 @@ def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
     # Compiling a pattern takes far longer than seeing that it cannot match.
     possible = [pattern for pattern in patterns if listed and _longest_literal(pattern) in names]
     chosen: set[str] = set()
-    in_order = sorted(listed)
+    in_order = sorted(listed) if any(map(_start_of, possible)) else []
     for (excludes, start), group in groupby(possible, lambda pattern: (pattern.startswith("!"), _start_of(pattern))):
         matches = _matcher(*(pattern.removeprefix("!") for pattern in group))
         below = in_order[bisect_left(in_order, f"{start}/") : bisect_left(in_order, f"{start}0")] if start else listed
@@ -38,7 +38,9 @@ def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
 def _start_of(pattern: str) -> str:
     """A folder that holds every match. Sorted, its files lie between `folder/` and `folder0`."""
     plain = re.split(_WILD, pattern.removeprefix("!"))[0]
-    return plain[1:].rpartition("/")[0] if plain.startswith("/") and "//" not in plain else ""
+    if "//" in plain or not is_anchored(pattern.removeprefix("!")):
+        return ""
+    return plain.removeprefix("/").rpartition("/")[0]
 
 
 def selects(patterns: Sequence[str], path: str) -> bool:
@@ -131,8 +133,8 @@ def _children(project: Project, tree: str, folder: str) -> dict[str, trees.Entry
 
 
 @lru_cache(4)
-def files_of(project: Project, tree: str) -> dict[str, trees.Entry]:
-    return trees.listing(project.git, tree)
+def files_of(project: Project, tree: str) -> trees.Files:
+    return trees.Files(project.git, tree)
 
 
 @lru_cache(32)

@@ -1,5 +1,7 @@
 """Reading an index, and comparing it with the files on disk. Nothing here writes the user's own index."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -47,6 +49,11 @@ def start_entries(git: Git) -> Callable[[], Entries]:
     """Read an index while the caller does something else."""
     call = git.start("ls-files", "-z", "-t", "--stage")
     return lambda: Entries(call.fields())
+
+
+def submodules(git: Git) -> list[str]:
+    rows = os.fsdecode(git.start("ls-files", "-z", "--stage").succeed().out)
+    return list(dict.fromkeys(re.findall(rf"\x00{SUBMODULE_MODE} [^\t]+\t([^\0]+)", f"\0{rows}")))
 
 
 def add(git: Git, paths: Iterable[str]) -> None:

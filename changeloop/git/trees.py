@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,33 @@ class Entry(NamedTuple):
 class Difference(NamedTuple):
     old: Entry | None
     new: Entry | None
+
+
+class Files(Mapping[str, Entry]):
+    """Every file of a tree. Each is parsed when it is asked for, since most callers want a few of very many."""
+
+    def __init__(self, git: Git, tree: str) -> None:
+        self._rows = os.fsdecode(git.start("ls-tree", "-rz", "--full-tree", tree).succeed().out)
+
+    @cached_property
+    def _facts(self) -> dict[str, str]:
+        return {path: facts for facts, _, path in (row.partition("\t") for row in self._rows.split("\0")[:-1])}
+
+    def __getitem__(self, path: str) -> Entry:
+        mode, _, object_id = self._facts[path].split(" ")
+        return Entry(mode, object_id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def keys(self) -> KeysView[str]:
+        return self._facts.keys()
+
+    def with_mode(self, mode: str) -> dict[str, Entry]:
+        return _entries(re.findall(rf"\0({mode} [^\0]+)", f"\0{self._rows}"))
 
 
 def listing(git: Git, tree: str, roots: Sequence[str] = ()) -> dict[str, Entry]:
@@ -102,6 +131,14 @@ def make(git: Git, entries: Mapping[str, Entry]) -> str:
     kinds = {FOLDER_MODE: "tree", SUBMODULE_MODE: "commit"}
     rows = (f"{mode} {kinds.get(mode, 'blob')} {object_id}\t{name}" for name, (mode, object_id) in entries.items())
     return git.run("mktree", "-z", stdin=nul_joined(rows))
+
+
+def of_files(git: Git, entries: Mapping[str, Entry]) -> str:
+    """The tree that holds these files alone."""
+    with tempfile.TemporaryDirectory(prefix="cl-") as folder:
+        indexed = git.with_index(Path(folder, "index"))
+        stage(indexed, entries)
+        return indexed.run("write-tree")
 
 
 def edited(git: Git, tree: str, edits: Mapping[str, Entry | bytes | None]) -> str:

@@ -80,7 +80,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 def _untracked(worktree: Path) -> Iterator[str]:
     git = Git(worktree)
     yield from index.untracked(git)
-    for path in index.entries(git).submodules() if (worktree / ".gitmodules").is_file() else ():
+    for path in index.submodules(git) if (worktree / ".gitmodules").is_file() else ():
         if (worktree / path / ".git").exists():
             yield from (f"{path}/{inner}" for inner in _untracked(worktree / path))
 

@@ -50,7 +50,7 @@ def find(sandbox: Sandbox, saved_tree: str, given: Provided) -> list[OwnFile]:
         if not _is_below(top, whole):
             follows_setup = sieve.setup_writes(top) or _is_below(top, modules)
             found += (OwnFile(path, True, follows_setup) for path in sieve.own_paths(top))
-    for path in filters.stripped(sandbox.path, trees.listing(sandbox.git, saved_tree)):
+    for path in filters.stripped(sandbox.path, trees.Files(sandbox.git, saved_tree)):
         found.append(OwnFile(path, False, False))
     for module in set(modules).difference(whole):
         stripped = filters.stripped(sandbox.path / module, index.entries(Git(sandbox.path / module)))

@@ -36,7 +36,7 @@ def stranded(
 
 
 def checked_out(sandbox: Sandbox) -> list[str]:
-    return [path for path in index.entries(sandbox.git).submodules() if (sandbox.path / path / ".git").exists()]
+    return [path for path in index.submodules(sandbox.git) if (sandbox.path / path / ".git").exists()]
 
 
 def _is_published(git: Git, commit: str) -> bool:
