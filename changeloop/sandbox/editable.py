@@ -42,11 +42,11 @@ def find_trap(
     return None
 
 
-def holds_installed_copy(worktree: Path) -> bool:
+def holds_installed_copy(worktree: Path, environments: Sequence[str]) -> bool:
     """Whether an environment in the worktree has code of the worktree installed as a copy."""
     return any(
         source.is_relative_to(worktree) and not is_editable
-        for prefix in _own_environments(worktree)
+        for prefix in {*_own_environments(worktree), *(worktree / folder for folder in environments)}
         for source, is_editable in _local_installs(prefix)
     )
 

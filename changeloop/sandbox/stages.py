@@ -15,7 +15,7 @@ from changeloop.contract.config import sandboxes_folder
 from changeloop.contract.parts import Part
 from changeloop.contract.schema import Check, Config
 from changeloop.errors import listing
-from changeloop.sandbox import copies, editable, inventory, programs, setup_command, shell, template
+from changeloop.sandbox import copies, editable, inventory, programs, setup_command, shell, template, wheels
 from changeloop.sandbox.inventory import Inventory
 from changeloop.sandbox.output import Output
 from changeloop.sandbox.scratch import Scratch, template_name
@@ -70,6 +70,15 @@ def hold(
     scratch: Scratch, config: Config, tree: str, parent: str, part: Part, log: Output, check: Check | None = None
 ) -> bool:
     """Make a scratch hold a part of a tree, set up. Says whether the setup has read more than its keys cover."""
+    has_read_more = _hold(scratch, config, tree, parent, part, log, check)
+    if check and wheels.may_install(scratch.project, config, check, tree):
+        wheels.outdate(scratch)
+    return has_read_more
+
+
+def _hold(
+    scratch: Scratch, config: Config, tree: str, parent: str, part: Part, log: Output, check: Check | None
+) -> bool:
     project = scratch.project
     stages = stages_of(project, config, tree, check)
     has_setup = config.setup.run or stages[1:] or copies.digests(project, config)
@@ -173,7 +182,7 @@ class _Setup(NamedTuple):
         scratch = self.scratch
         made = inventory.take(scratch.path, self.config.setup.keep)
         others = [*brought, *inventory.kept_from_before(scratch.path, made, started)]
-        has_built = stage.script and (_holds_a_build(made, others) or editable.holds_installed_copy(scratch.path))
+        has_built = stage.script and (_holds_a_build(made, others) or _holds_installed_copy(scratch, made))
         if re.search(_RUNS_INSTALL_SCRIPTS, stage.script):
             has_built = has_built or any(_has_install_script(scratch.path, path) for path in made)
         self._finish(stage, made, self.whole.digest if has_built else "")
@@ -192,8 +201,8 @@ class _Setup(NamedTuple):
             self.log.clear()
             return self._build(earlier, stage, self.whole)
         if not failure:
-            has_read_more = part != stage.part or editable.holds_installed_copy(self.scratch.path)
             made = inventory.take(self.scratch.path, self.config.setup.keep)
+            has_read_more = part != stage.part or _holds_installed_copy(self.scratch, made)
             self._finish(stage, made, self.whole.digest if has_read_more else "")
         return failure
 
@@ -204,6 +213,7 @@ class _Setup(NamedTuple):
         self.scratch.project.progress.note(
             "Setting up a worktree for the checks." if stage.part else "Installing the dependencies."
         )
+        wheels.outdate(self.scratch)
         if failure := setup_command.run(self.config, stage.script, self.scratch.path, self.log):
             return failure
         if rewritten := self.scratch.rewritten():
@@ -222,6 +232,10 @@ def _has_install_script(worktree: Path, path: str) -> bool:
     if not package or re.fullmatch(kinds.HARMLESS_INSTALL_SCRIPTS, package[1]) or not (worktree / path).is_file():
         return False
     return bool(re.search(rb'(?s)"scripts"\s*:.*"(pre|post)?install"\s*:', (worktree / path).read_bytes()))
+
+
+def _holds_installed_copy(scratch: Scratch, made: Inventory) -> bool:
+    return editable.holds_installed_copy(scratch.path, inventory.environments(made))
 
 
 def _holds_a_build(made: Inventory, not_made: list[str]) -> bool:
