@@ -1,5 +1,6 @@
 """A package of a workspace that gains its first tests, which no check would run."""
 
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 from changeloop.contract import kinds, needs, patterns
@@ -42,7 +43,7 @@ def _first_tests(project: Project, subject: Subject, base: str, tree: str) -> di
         return found
 
     added = by_package(path for path, sides in diff_between(project, base, tree).items() if not sides.old)
-    settled = {check.package for check in checks if kinds.runs_tests(check)}
+    settled = {posixpath.normpath(check.package or ".") for check in checks if kinds.runs_tests(check)}
     settled.update(by_package(patterns.files_of(project, base)) if added.keys() - settled else ())
     return {folder: paths for folder, paths in added.items() if every and folder not in settled}
 

@@ -115,3 +115,30 @@ def test_django_gets_the_runner_that_its_tests_are_written_for(init, files, comm
 def test_the_manage_script_of_a_librarys_example_is_not_its_runner(init):
     _, config = init({"pyproject.toml": PACKAGE, "example/manage.py": DJANGO["manage.py"]} | TESTS)
     assert "django" not in str(config)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pytest.ini": "[pytest]\naddopts = --ds=shop.ci\n  --reuse-db"},
+        {"pyproject.toml": '[tool.pytest.ini_options]\naddopts = ["--ds=shop.ci", "--reuse-db"]'},
+    ],
+)
+def test_no_run_keeps_its_database_on_a_server(init, files):
+    _, config = init(files | {"requirements.txt": "psycopg\npytest-django", "tests/test_a.py": ""})
+    for command in ("run", "run_tests"):
+        assert config["checks"]["unit"][command].startswith('export TOX_PARALLEL_ENV="$CL_PORT"')
+        assert " -o addopts=--ds=shop.ci" in config["checks"]["unit"][command]
+
+
+def test_the_packages_of_a_pipfile_are_installed(init):
+    pipfile = (
+        '[packages]\nsix = "*"\nrq = {version = "==2", extras = ["a"]}\nown = {path = "."}\n[dev-packages]\nf = ">1"'
+    )
+    _, config = init({"manage.py": DJANGO["manage.py"], "shop/tests.py": "", "Pipfile": pipfile})
+    assert "pip install six 'rq[a]==2' 'f>1' django\n" in config["setup"]["run"]
+
+
+def test_uv_reads_an_applications_dependencies_from_its_manifest(init):
+    _, config = init({"pyproject.toml": '[project]\nname = "app"\nversion = "1"\ndependencies = ["six<2"]'} | TESTS)
+    assert "uv pip install -r pyproject.toml pytest\n" in config["setup"]["run"]

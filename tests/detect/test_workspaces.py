@@ -85,3 +85,24 @@ def test_a_frontend_that_only_builds(init):
     build = json.dumps({"scripts": {"build": "vite build"}})
     _, config = init({"api/go.mod": "", "api/a_test.go": "", "frontend/package.json": build, "package.json": build})
     assert [check["run"] for check in config["checks"].values()][1:] == ["cd ./frontend && npm run build"]
+
+
+def test_a_file_of_pnpms_settings_makes_no_workspace(init):
+    files = {"package.json": json.dumps({"scripts": {"build": "vite build"}}), "pnpm-lock.yaml": ""}
+    _, config = init(files | {"pnpm-workspace.yaml": "onlyBuiltDependencies: [esbuild]"})
+    assert [check["run"] for check in config["checks"].values()] == ["pnpm run build"]
+
+
+def test_yarn_berry_starts_each_runner_where_it_finds_its_packages(init):
+    files = workspace(cart={"scripts": {"test": "run -T vitest"}}, names={"scripts": {"test": "node --test"}})
+    _, config = init(files | {"yarn.lock": "# Made by Yarn\n\n__metadata:\n  version: 8\n"})
+    assert config["setup"]["run"] == "yarn install --immutable"
+    assert "&& yarn run --top-level vitest run " in config["checks"]["unit-cart"]["run"]
+    assert "&& yarn node --test " in config["checks"]["unit-names"]["run"]
+
+
+def test_a_go_module_inside_another_has_its_own_check(init):
+    files = {"go.mod": "", "main.go": "", "sdk/go.mod": "", "sdk/a_test.go": "//go:build !windows\n"}
+    _, config = init(files | {"e2e/go.mod": "", "e2e/a_test.go": "//go:build e2e\n"})
+    runs = {name: check["run"] for name, check in config["checks"].items()}
+    assert runs == {"build": "go test ./...", "unit-sdk": "cd ./sdk && go test -json ./..."}

@@ -5,6 +5,10 @@ import os
 
 import pytest
 
+from changeloop.contract import needs
+from changeloop.contract.schema import Check, Config
+from changeloop.store.project import Project
+
 from support import write
 
 
@@ -117,3 +121,23 @@ def test_a_broken_workspace_or_a_stranger_sees_everything(tool, commit, sees, ed
     tool("npm")
     commit(NPM | CODE | edit)
     assert with_code(sees("p/cart")) == list(FOLDERS)
+
+
+def test_a_crate_outside_the_workspace_leads_back_into_it(tool, commit, sees):
+    tool("cargo")
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["p/*"]\nexclude = ["vendor"]\n',
+        "p/cart/Cargo.toml": crate("cart", '[dependencies]\nfork = {path = "../../vendor/fork"}'),
+        "vendor/fork/Cargo.toml": crate("fork", '[dependencies]\nother = {path = "../../p/other"}'),
+        "vendor/fork/src/lib.rs": "",
+    }
+    commit(WORKSPACES["cargo"] | CODE | files)
+    assert with_code(sees("p/cart")) == ["p/cart", "p/other"]
+
+
+def test_a_package_is_built_before_the_helper_that_its_tests_use(tool, commit):
+    tool("npm")
+    project = commit(NPM | {"p/[my] fakes/package.json": npm("fakes", dependencies={"@shop/money": "*"})})
+    check, tree = Check("true", package="p/cart", build="make"), project.git("rev-parse", "HEAD^{tree}")
+    script = needs.of_check(Project(project.root), Config(1, {"unit": check}), check, tree).build
+    assert script.index("p/money") < script.index("fakes")

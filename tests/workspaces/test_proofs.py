@@ -100,12 +100,29 @@ def test_a_cargo_workspace(tool, commit):
     assert ran(project.cl("prove", "fix", expect=1)) == ["unit-cart"]
 
 
+def test_a_crate_is_tested_with_the_features_that_the_others_turn_on(tool, commit):
+    tool("cargo")
+    crate = '[package]\nname = "{}"\nversion = "1.0.0"\n{}'
+    project = commit(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["cart", "money"]\n',
+            "cart/Cargo.toml": crate.format("cart", '[dependencies]\nmoney = {path = "../money", features = ["vat"]}'),
+            "money/Cargo.toml": crate.format("money", "[features]\nvat = []\nother = []"),
+        }
+        | dict.fromkeys(("cart/src/lib.rs", "money/src/lib.rs"), "")
+    )
+    project.cl("init")
+    assert "--package money --features vat " in project.read("changeloop.yaml")
+
+
 def test_a_go_workspace(tool, commit):
     tool("go")
     test = 'package cart\nimport "testing"\nfunc Test{}(t *testing.T) {{ if Total != {} {{ t.Fail() }} }}\n'
     project = commit(
         {
-            "go.work": "go 1.21\nuse ./cart\nuse ./money\n",
+            "go.work": "go 1.21\nuse ./cart\nuse ./money\nuse ./tools\n",
+            "tools/go.mod": "module shop.test/tools\ngo 1.21\n",
+            "tools/tools.go": "//go:build tools\n\npackage tools\n",
             "cart/go.mod": "module shop.test/cart\ngo 1.21\n",
             "cart/cart.go": "package cart\nvar Total = 1\n",
             "cart/cart_test.go": test.format("Old", "Total+0"),

@@ -5,6 +5,7 @@ import shlex
 
 from changeloop.contract.detect.ecosystem import Check, Ecosystem
 from changeloop.contract.detect.folder import Folder
+from changeloop.contract.workspaces.workspace import Package
 
 MANIFESTS = ("Cargo.toml",)
 
@@ -26,9 +27,12 @@ def detect(folder: Folder) -> Ecosystem:
     )
 
 
-def check_of_package(top: Folder, member: Folder, name: str) -> Check:
+def check_of_package(top: Folder, member: Folder, crate: Package) -> Check:
     """With a report, a crate that has no tests yet could never pass."""
-    check = _check(f" --package {shlex.quote(name)}{_options(top)}")
+    chosen = ["--package", crate.name]
+    if crate.features:
+        chosen += ["--features", ",".join(crate.features)]
+    check = _check(f" {shlex.join(chosen)}{_options(top)}")
     has_tests = any(re.search(_A_TEST, member.text(path)) for path in member.matching("*.rs"))
     return check if has_tests else check._replace(report="", only_builds=True)
 

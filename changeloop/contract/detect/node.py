@@ -1,6 +1,6 @@
 """JavaScript and TypeScript projects."""
 
-from changeloop.contract.detect import node_scripts
+from changeloop.contract.detect import node_packages, node_scripts
 from changeloop.contract.detect.ecosystem import Check, Ecosystem
 from changeloop.contract.detect.folder import Folder
 from changeloop.contract.tree_files import Table, dig
@@ -24,26 +24,28 @@ def detect(folder: Folder) -> Ecosystem:
     manager = declared if declared in _INSTALLS else "npm"
     if locks:
         manager = _LOCKS[locks[0]]
-    is_workspace = "workspaces" in package or bool(folder.has("pnpm-workspace.yaml"))
-    check = _check(folder, scripts, manager, is_workspace=is_workspace)
+    check = _check(folder, scripts, manager)
+    install = _INSTALLS[manager][bool(locks)]
+    if manager == "yarn" and node_packages.is_yarn_berry(folder):
+        install = "yarn install --immutable"
     return Ecosystem(
         manager,
         check and check._replace(tools=["node --version"]),
         has_tests=bool(check and not check.only_builds),
-        setup=[_INSTALLS[manager][bool(locks)]],
+        setup=[install],
         tokens=folder.variables_in(".npmrc", ".yarnrc.yml"),
         ignore=["node_modules/", *_coverage_folders(check, package)],
         suggestions=_suggestions(scripts, manager, check),
     )
 
 
-def _check(folder: Folder, scripts: Table, manager: str, *, is_workspace: bool) -> Check | None:
+def _check(folder: Folder, scripts: Table, manager: str) -> Check | None:
     script = dig(scripts, str, "test")
     if script and "no test specified" not in script:
         launcher = "yarn " if manager == "yarn" else "node_modules/.bin/"
         return node_scripts.reporting_check(folder, scripts, manager, launcher) or Check(f"{manager} test")
     every_package = {"npm": "npm test --workspaces --if-present", "pnpm": "pnpm --recursive test"}
-    if is_workspace and manager in every_package:
+    if manager in every_package and node_packages.has_tested_packages(folder):
         return Check(every_package[manager])
     return Check(f"{manager} run build", only_builds=True) if dig(scripts, str, "build") else None
 

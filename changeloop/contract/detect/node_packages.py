@@ -1,5 +1,6 @@
 """The checks of a JavaScript workspace, and an install that leaves the building to them."""
 
+import posixpath
 import re
 import shlex
 
@@ -10,6 +11,7 @@ from changeloop.contract.detect.folder import Folder
 from changeloop.contract.installs.node import own_steps, with_install_scripts
 from changeloop.contract.patterns import selects
 from changeloop.contract.tree_files import Table, dig, strings
+from changeloop.contract.workspaces.asking import TOOLS
 from changeloop.contract.workspaces.workspace import Workspace
 
 _LAUNCHERS = {"npm": "npx --no -- ", "pnpm": "pnpm exec ", "yarn": "yarn "}
@@ -43,6 +45,16 @@ def split(ecosystem: Ecosystem, top: Folder, workspace: Workspace) -> Ecosystem:
     if any(len(list(node_scripts.steps(_scripts(each), "test"))) > 1 for each in members.values()) and _tests(top):
         ecosystem = ecosystem._replace(suggestions={**ecosystem.suggestions, "everything": f"{manager} test"})
     return _with_install(ecosystem._replace(check=whole, packages=checks), top, [top, *members.values()])
+
+
+def has_tested_packages(top: Folder) -> bool:
+    """A `pnpm-workspace.yaml` may hold nothing but settings."""
+    inner = (top.inner(posixpath.dirname(path), ()) for path in top.matching("/*/**/package.json"))
+    return TOOLS["node"].is_root("", top.text) and any(map(_tests, inner))
+
+
+def is_yarn_berry(top: Folder) -> bool:
+    return bool(top.has(".yarnrc.yml")) or "\n__metadata:" in top.text("yarn.lock")
 
 
 def _delegates(top: Folder) -> bool:
@@ -114,7 +126,7 @@ def _with_install(ecosystem: Ecosystem, top: Folder, folders: list[Folder]) -> E
         if not re.fullmatch(_CALLS_BUILD, step) and step not in dig(_scripts(each), str, "build").split(" && ")
     )
     is_built = all(check.build for check in ecosystem.packages.values())
-    cause = next(others, "" if is_built and not ecosystem.check and not top.has(".yarnrc.yml") else "a build")
+    cause = next(others, "" if is_built and not ecosystem.check and not is_yarn_berry(top) else "a build")
     if cause:
         doubt = f"The install runs {cause}, so every check runs again after any edit."
         return ecosystem._replace(unknown=[*ecosystem.unknown, doubt])

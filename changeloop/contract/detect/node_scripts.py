@@ -104,14 +104,23 @@ def _runner_check(folder: Folder, command: str, launcher: str) -> Check | None:
     if name in ("vitest", "react-scripts") and arguments[:1] in (["run"], ["watch"], ["test"]):
         arguments = arguments[1:]
     arguments = _WORD.findall(_DROPPED.sub("", " " + " ".join(arguments)))
-    program = name if name == "node" else launcher + name
-    if "node" in names[:position]:  # node's own options, such as --experimental-vm-modules
-        program = " ".join(words[names.index("node") : position + 1])
+    program = _program(words[: position + 1], names[: position + 1], launcher)
     runner = _RUNNERS[name]
     start = [*filter(_SETTING.match, words[:position]), program, *runner.options.split()]
     options = [word for before, word in pairwise(["", *arguments]) if not _selects(before, word, folder)]
     some_files = " ".join([*start, *options, runner.files]) if runner.files else ""
     return Check(" ".join([*start, *arguments]), runner.report, some_files)
+
+
+def _program(words: list[str], names: list[str], launcher: str) -> str:
+    """What starts the runner, which is the last of the words."""
+    is_yarn = launcher == "yarn "
+    if "node" in names:  # with its own options, such as --experimental-vm-modules
+        node = ["node", *words[names.index("node") + 1 :]]
+        return " ".join(["yarn", *node] if is_yarn else node)  # under Plug'n'Play, plain node finds no package
+    if is_yarn and not {"-T", "--top-level"}.isdisjoint(words):  # only the root depends on it
+        return f"yarn run --top-level {names[-1]}"
+    return launcher + names[-1]
 
 
 def _selects(before: str, word: str, folder: Folder) -> bool:

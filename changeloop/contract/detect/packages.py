@@ -9,7 +9,7 @@ from changeloop.contract.detect.ecosystem import Check, Ecosystem, within
 from changeloop.contract.detect.folder import Folder
 from changeloop.contract.parts import NoGraph
 from changeloop.contract.workspaces.asking import TOOLS
-from changeloop.contract.workspaces.workspace import Workspace
+from changeloop.contract.workspaces.workspace import Package, Workspace
 
 _Splitter = Callable[[Ecosystem, Folder, Workspace], Ecosystem]
 
@@ -53,11 +53,11 @@ def _uv(ecosystem: Ecosystem, top: Folder, workspace: Workspace) -> Ecosystem:
     return ecosystem._replace(check=whole._replace(run=rest) if has_own_tests else None, packages=checks)
 
 
-def _with_each(check_of: Callable[[Folder, Folder, str], Check]) -> _Splitter:
+def _with_each(check_of: Callable[[Folder, Folder, Package], Check | None]) -> _Splitter:
     def splitter(ecosystem: Ecosystem, top: Folder, workspace: Workspace) -> Ecosystem:
         members = sorted(workspace.packages.items())
-        checks = {path: check_of(top, top.inner(path, workspace.packages), each.name) for path, each in members}
-        return ecosystem._replace(check=None, packages=checks)
+        checks = {path: check_of(top, top.inner(path, workspace.packages), each) for path, each in members}
+        return ecosystem._replace(check=None, packages={path: check for path, check in checks.items() if check})
 
     return splitter
 

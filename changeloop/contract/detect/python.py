@@ -58,13 +58,15 @@ def _check(folder: Folder, settings: str, prefix: str) -> tuple[Check, list[str]
         return python_django.own_runner(script, prefix), ["django"]
     pytest, runner = f"python -m pytest -q --continue-on-collection-errors --junitxml={REPORT}", ["pytest"]
     options = python_django.pytest_options(folder, script, settings)
-    listed = python_django.manifests(folder) if script else ""
-    if options or re.search(r"(?i)django_settings_module|--ds\b|pytest.django", settings + listed):
+    listed = python_django.manifests(folder)
+    signs = r"(?i)django_settings_module|--ds\b|pytest.django"
+    if options or re.search(signs, settings) or (script and re.search(signs, listed)):
         runner.append("pytest-django")
     pytest = " ".join([prefix + pytest, *options])
     if "pytest-django" in runner and re.search("psycopg|mysql", listed):
         # pytest-django adds this to the name of its database, which runs that overlap must not share.
         pytest = f'export TOX_PARALLEL_ENV="$CL_PORT" && {pytest}'
+        pytest += python_django.without_reuse(_pytest_sections(folder, folder.table("pyproject.toml")))
     run = " ".join([pytest, *_collection_options(folder, settings)])
     return Check(run, "junit", f"{pytest} {{files}}"), runner
 
@@ -77,10 +79,14 @@ def _defers(folder: Folder, pyproject: Table) -> bool:
 
 
 def _pytest_settings(folder: Folder, pyproject: Table) -> str:
+    return " ".join(str(section).replace("\\n", " ") for section in _pytest_sections(folder, pyproject))
+
+
+def _pytest_sections(folder: Folder, pyproject: Table) -> list[Table]:
     sections = [dig(pyproject, dict, "tool", "pytest")]
     sections += [dig(folder.table(name), dict, "pytest") for name in ("pytest.toml", "pytest.ini", "tox.ini")]
     sections.append(dig(folder.table("setup.cfg"), dict, "tool:pytest"))
-    return " ".join(str(section).replace("\\n", " ") for section in sections if section)
+    return [section for section in sections if section]
 
 
 def _collection_options(folder: Folder, settings: str) -> list[str]:

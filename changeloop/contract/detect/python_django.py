@@ -7,6 +7,7 @@ import shlex
 from changeloop.contract import kinds
 from changeloop.contract.detect.ecosystem import Check
 from changeloop.contract.detect.folder import Folder
+from changeloop.contract.tree_files import Table, dig, strings
 
 _SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']\]?\s*[,=]\s*["']([\w.]+)["']""")
 _NOT_THE_PROJECTS = ("!/test*/", "!/example*/", "!/demo*/", "!/doc*/", "!/sample*/", "!/sandbox*/")
@@ -49,3 +50,13 @@ def pytest_options(folder: Folder, script: str, pytest_settings: str) -> list[st
     home = posixpath.dirname(script)
     path = ["-o", shlex.quote(f"pythonpath={shlex.quote(home)}")] if home and "pythonpath" not in configured else []
     return [f"--ds={module[1]}", *path]
+
+
+def without_reuse(pytest_sections: list[Table]) -> str:
+    """`--reuse-db` would leave a database behind for each run, and no option turns it off."""
+    for section in pytest_sections:
+        table = dig(section, dict, "ini_options") or section
+        options = shlex.join(map(str, dig(table, list, "addopts"))) or " ".join(strings(table, "addopts"))
+        if "--reuse-db" in options:
+            return " -o " + shlex.quote(f"addopts={options.replace('--reuse-db', '').strip()}")
+    return ""

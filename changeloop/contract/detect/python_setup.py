@@ -3,7 +3,8 @@
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Iterator, Sequence
 
 from changeloop.contract.detect import python_index
 from changeloop.contract.detect.folder import Folder
@@ -65,18 +66,24 @@ def _uv_sync(folder: Folder, pyproject: Table, needs: Needs) -> str:
 
 def _pip_commands(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> list[str]:
     """uv does pip's work many times faster. The file is shared, so each machine chooses for itself."""
-    wanted = _pip_arguments(folder, pyproject, needs, runner)
+    listed = _dependencies(folder, pyproject, needs.extras)
+    wanted = _pip_arguments(folder, pyproject, needs, runner, listed)
     upgrade = [".venv/bin/python -m pip install 'pip>=25.1'"] if needs.groups else []
     with_pip = _build_settings(folder, pyproject, "python3 -m venv --clear .venv")
     with_pip += [*upgrade, f".venv/bin/python -m pip install {wanted}"]
     if python_index.only_pip_knows(folder, pyproject):
         return with_pip
+    if {"name", "version", "dependencies"} <= dig(pyproject, dict, "project").keys():
+        # uv reads them from the file, so a change to them is tested as it will land.
+        from_file = ["-r", "pyproject.toml", *_options("--extra", needs.extras)]
+        wanted = _pip_arguments(folder, pyproject, needs, runner, from_file)
     with_uv = [*_build_settings(folder, pyproject, "uv venv --clear .venv"), f"uv pip install {wanted}"]
     fast, slow = ([f"  {step}" for step in steps] for steps in (with_uv, with_pip))
     return ["if command -v uv >/dev/null; then", *fast, "else", *slow, "fi"]
 
 
-def _pip_arguments(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str]) -> str:
+def _pip_arguments(folder: Folder, pyproject: Table, needs: Needs, runner: Sequence[str], own: list[str]) -> str:
+    """`own` gives the dependencies of a project that is no package."""
     files, packages = list(needs.files), list(needs.packages)
     if is_package(folder, pyproject):
         words = ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
@@ -84,15 +91,24 @@ def _pip_arguments(folder: Folder, pyproject: Table, needs: Needs, runner: Seque
     else:
         words = []
         files = [*folder.has("requirements.txt", "requirements/base.txt")[:1], *files]
-        packages += _dependencies(pyproject, needs.extras)
+        packages += own
     packages += [name for name in runner if not any(re.match(rf"{name}(?![\w-])", listed) for listed in packages)]
     return shlex.join([*words, *_options("--group", needs.groups), *_options("-r", files), *packages])
 
 
-def _dependencies(pyproject: Table, extras: Sequence[str]) -> list[str]:
+def _dependencies(folder: Folder, pyproject: Table, extras: Sequence[str]) -> list[str]:
     optional = [line for extra in extras for line in strings(pyproject, "project", "optional-dependencies", extra)]
     poetry = poetry_names(dig(pyproject, dict, "tool", "poetry", "dependencies"))
-    return [*strings(pyproject, "project", "dependencies"), *optional, *poetry]
+    return [*strings(pyproject, "project", "dependencies"), *optional, *poetry, *_in_pipfile(folder)]
+
+
+def _in_pipfile(folder: Folder) -> Iterator[str]:
+    """Paths and URLs do not carry over."""
+    pipfile = {} if folder.has("requirements.txt") else folder.table("Pipfile", tomllib.loads)
+    for name, spec in (dig(pipfile, dict, "packages") | dig(pipfile, dict, "dev-packages")).items():
+        if version := dig(spec, str) or dig(spec, str, "version"):
+            extras = ",".join(strings(spec, "extras"))
+            yield name + (extras and f"[{extras}]") + version.removeprefix("*")
 
 
 def _build_settings(folder: Folder, pyproject: Table, *first: str) -> list[str]:

@@ -12,7 +12,8 @@ from changeloop.contract.workspaces.workspace import Manifests, Package, Workspa
 FILES = ("package.json", "pnpm-workspace.yaml")
 MARKS = {"package.json": r'"workspaces"\s*:', "pnpm-workspace.yaml": r"(?m)^\W*packages\W*:"}
 
-_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_FOR_USE = ("dependencies", "optionalDependencies", "peerDependencies")
+_KINDS = (*_FOR_USE, "devDependencies")
 _TESTS = tuple(f"**/*.{kind}.{ending}" for kind in ("test", "spec") for ending in ("*[jt]s", "[jt]sx", "*.snap"))
 
 
@@ -24,7 +25,10 @@ def read(manifests: Manifests) -> Workspace:
         folders = _ask_npm(manifests)
     tables = {folder: _manifest(manifests, folder) for folder in folders}
     names = {folder: dig(table, str, "name") for folder, table in tables.items() if folder != root}
-    packages = {folder: Package(name, _needs(folder, tables[folder], names)) for folder, name in names.items()}
+    packages = {}
+    for folder, name in names.items():
+        built_on = _needs(folder, tables[folder], names, _FOR_USE)
+        packages[folder] = Package(name, _needs(folder, tables[folder], names), built_on=built_on)
     return Workspace(root, packages, _needs(root, manifests.table(root, "package.json"), names), _TESTS)
 
 
@@ -46,9 +50,9 @@ def _manifest(manifests: Manifests, folder: str) -> Table:
         raise NoGraph(f"{path} is not valid") from error
 
 
-def _needs(folder: str, package: Table, names: dict[str, str]) -> list[str]:
+def _needs(folder: str, package: Table, names: dict[str, str], kinds: tuple[str, ...] = _KINDS) -> list[str]:
     """By name, by an alias such as `workspace:cart@*`, or by path. Whether the versions agree does not matter."""
-    versions = [(name, str(version)) for kind in _KINDS for name, version in dig(package, dict, kind).items()]
+    versions = [(name, str(version)) for kind in kinds for name, version in dig(package, dict, kind).items()]
     targets = [re.sub(r"^(workspace|npm|file|link|portal):", "", version) for _, version in versions]
     wanted = [*(name for name, _ in versions), *(re.sub(r"(?<=.)@.*", "", target) for target in targets)]
     by_path = {path_in(folder, target) for target in targets if "/" in target}

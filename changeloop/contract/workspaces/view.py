@@ -27,10 +27,9 @@ class Graph(NamedTuple):
     mentioned: dict[str, list[str]]  # paths
 
     def dependencies(self, folder: str) -> list[str]:
-        """Each comes after those that it needs."""
-        return _reached(
-            [each for each in (*self._shared(), *self.needs[folder]) if each != folder], self.needs.__getitem__
-        )
+        """Each comes after those that it needs. In a circle, it is a dev-dependency that comes late."""
+        starts = [each for each in (*self._shared(), *self.needs[folder]) if each != folder]
+        return _reached(reversed(_reached(starts, self.needs.__getitem__)), self._built_on)
 
     def part(
         self, tested: list[str], used: list[str], around: Sequence[str], inputs: list[str], paths: list[str]
@@ -54,6 +53,9 @@ class Graph(NamedTuple):
         if any(folder == home.root for home in homes):  # its folder also holds what all packages share
             return tests if is_seen else [*tests, f"!{_below(folder, 'src/')}"]
         return [_below(folder, ""), *tests] if is_seen else [f"!{_below(folder, '')}"]
+
+    def _built_on(self, folder: str) -> list[str]:
+        return [need for each in self.workspaces if folder in each.packages for need in each.packages[folder].built_on]
 
     def _shared(self) -> list[str]:
         return [folder for workspace in self.workspaces for folder in workspace.shared]

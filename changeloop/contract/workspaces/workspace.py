@@ -23,6 +23,8 @@ class Package(NamedTuple):
     name: str
     needs: Sequence[str] = ()  # the folders of the packages that its manifest names, for its tests too
     targets: Sequence[str] = ()  # files without which the tool cannot load the workspace
+    built_on: Sequence[str] = ()  # those of `needs` that it needs for more than its development
+    features: Sequence[str] = ()  # that the other packages turn on
 
 
 class Workspace(NamedTuple):

@@ -59,6 +59,7 @@ class Runner(_Own):
             if connection.vendor in ("postgresql", "mysql") and known["NAME"] and "CL_PORT" in os.environ:
                 name = known["TEST"]["NAME"] or f"test_{known['NAME']}"
                 known["TEST"]["NAME"] = f"{name[:50]}_{os.environ['CL_PORT']}"
+                self.keepdb = False  # a kept one would pile up, or serve a later run that gets the same port
         return super().setup_databases(**options)
 
     def run_suite(self, suite: Any, **options: Any) -> Any:
