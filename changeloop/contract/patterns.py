@@ -38,7 +38,7 @@ def select(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
 def _start_of(pattern: str) -> str:
     """A folder that holds every match. Sorted, its files lie between `folder/` and `folder0`."""
     plain = re.split(_WILD, pattern.removeprefix("!"))[0]
-    if "//" in plain or not is_anchored(pattern.removeprefix("!")):
+    if "//" in plain or not is_anchored(pattern.removeprefix("!").rstrip()):
         return ""
     return plain.removeprefix("/").rpartition("/")[0]
 
