@@ -133,6 +133,8 @@ class Attempt(NamedTuple):
     cost: float | None = None
     waited: float = 0
     """The seconds of the pause after it."""
+    last_line: str = ""
+    """Of its output. Of a host's JSON event, the words in it."""
     log: str | None = None
     """The file that has its output."""
 

@@ -2,7 +2,7 @@
 
 import time
 
-from changeloop.change import delivery, describe, overlap, registry, steps
+from changeloop.change import delivery, describe, overlap, registry, runs, steps
 from changeloop.change.answers import ChangeList, ChangeStatus, FindingResult, Step
 from changeloop.change.evaluation import evaluate
 from changeloop.change.position import position_of
@@ -36,7 +36,7 @@ def status_of(project: Project, change: Change, *, tolerant: bool = False) -> Ch
         return describe.being_landed(change)
     change = delivery.settled(project, change)
     if change.phase in ("archived", "abandoned"):
-        return describe.closed(change)
+        return describe.closed(change)._replace(attempts=runs.as_they_stand(project, change.id) or None)
     started = time.time_ns()
     try:
         position = position_of(project, registry.load_open(project, change.id))

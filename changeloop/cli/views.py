@@ -144,7 +144,10 @@ def _attempts(attempts: Sequence[Attempt]) -> Iterator[str]:
         rows.append(
             [f"attempt {each.number}", text.one_line(each.agent, 30), ending, text.word(each.state or ""), spent]
         )
-    yield from text.table(rows, "  ")
+    for row, each in zip(text.table(rows, "  "), attempts[-_MOST_ATTEMPTS:], strict=True):
+        yield row
+        if each.last_line:
+            yield text.paint(f"    | {text.one_line(each.last_line)}", "dim")
     if attempts and attempts[-1].log:
         yield f"  output of attempt {attempts[-1].number}: {attempts[-1].log}"
 

@@ -95,7 +95,8 @@ class AgentRun:
     def _keep(self) -> None:
         """Store the time, the usage and the output so far, so that a kill of this process loses little."""
         project, transcript = self._project, self._transcript
-        self._attempt = self._attempt._replace(seconds=seconds_since(self._start))
+        last_line = formatting.shortened(formatting.without_colours(self._redact(transcript.last_line[:20_000])), 200)
+        self._attempt = self._attempt._replace(seconds=seconds_since(self._start), last_line=last_line)
         if transcript.rows != self._rows_counted:
             self._rows_counted = transcript.rows
             used = usage.add_attempt(
@@ -106,7 +107,6 @@ class AgentRun:
         if transcript.size != self._bytes_kept and (attempt.ending or time.monotonic() >= self._next_log):
             self._keep_log()
         runs.save_attempt(project, self._name, attempt)
-        last_line = formatting.shortened(formatting.without_colours(self._redact(transcript.last_line[:20_000])), 120)
         self._monitor.show(seconds=attempt.seconds, tokens=attempt.tokens, cost=attempt.cost, last_line=last_line)
         project.progress.update(self._label, formatting.progress(self._monitor.runner.progress))
 

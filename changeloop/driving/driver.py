@@ -19,7 +19,6 @@ from changeloop.driving.monitor import Monitor, seconds_since
 from changeloop.errors import Error, Refusal
 from changeloop.land import sync
 from changeloop.report import formatting
-from changeloop.store.files import tail_of
 from changeloop.store.project import Project
 
 DONE = ("proven", "accepted", "delivered", "archived")
@@ -102,7 +101,7 @@ class _Driver:
                 return
             following = self._escalation.after(attempt, status)
             if isinstance(following, Stop):
-                budget.stop(project, self._name, self._explained(following, attempt), status.snapshot or "")
+                budget.stop(project, self._name, _explained(following, attempt), status.snapshot or "")
                 return
             turn = following
             if turn.pause:
@@ -144,11 +143,11 @@ class _Driver:
             project.progress.tell(f"{change.id} stays behind its parent. {refusal.message}")
         return states.of_named(project, change.id)
 
-    def _explained(self, stop: Stop, attempt: Attempt) -> str:
-        last_words = tail_of(runs.log_of(self._project, self._name, attempt.number)).rpartition("\n")[2]
-        if attempt.ending == "crashed" and last_words:
-            return f"{stop.why} Its last words: {last_words}"
-        return stop.why
+
+def _explained(stop: Stop, attempt: Attempt) -> str:
+    if attempt.ending == "crashed" and attempt.last_line:
+        return f"{stop.why} Its last words: {attempt.last_line}"
+    return stop.why
 
 
 def _clear_up_after_the_last_runner(project: Project, name: str) -> None:

@@ -15,6 +15,8 @@ from typing import NamedTuple
 from changeloop.change import notify, proving, registry, runs, stacks
 from changeloop.change import status as states
 from changeloop.change.answers import ChangeList, ChangeStatus
+from changeloop.change.decisions import Decisions
+from changeloop.change.record import Change
 from changeloop.driving import driver
 from changeloop.driving.agent import line_up
 from changeloop.errors import Error, listing
@@ -55,7 +57,8 @@ def drive_all(project: Project, request: driver.Request, jobs: int = DEFAULT_JOB
     for first in results:
         if first.error:
             message = f"Not proven: {listing((each.change for each in results if each.error), 10)}."
-            return ChangeList(results, first.next, Error("not-all-proven", message, first.error.fix))
+            fix = f"`cl status {first.change}` shows what a person can do."
+            return ChangeList(results, first.next, Error("not-all-proven", message, fix))
     return ChangeList(results)
 
 
@@ -69,7 +72,8 @@ class _Fleet:
         self._project, self._request, self._jobs = project, request, jobs
         self._workers: dict[str, _Worker] = {}
         self._kills: Counter[str] = Counter()
-        self._settled: dict[str, ChangeStatus] = {}  # those that were found to need no agent
+        self._settled: set[str] = set()  # those that need no agent, or have had their turn
+        self._said: dict[str, int] = {}  # how many decisions each change had when it was last looked at
         self.ended: dict[str, Error | None] = {}
         self.passed_over: dict[str, str] = {}
 
@@ -82,8 +86,6 @@ class _Fleet:
             over = [name for name, worker in self._workers.items() if worker.process.poll() is not None]
             for name in over:
                 self._collect(name)
-            if not self._workers:
-                self._settled.clear()  # a person may have answered or sent something back meanwhile
             if over or time.monotonic() >= next_look:
                 self._take_what_is_due()
                 next_look = time.monotonic() + _LOOK_AGAIN_SECONDS
@@ -106,7 +108,8 @@ class _Fleet:
             name = change.id
             if len(self._workers) >= self._jobs:
                 return
-            if name in self._workers or name in self.ended or name in self._settled:
+            self._note_decisions(change)
+            if name in self._workers or name in self._settled:
                 continue
             if runs.is_running(project, name):
                 self.passed_over[name] = "another `cl run` is at work on it"
@@ -117,11 +120,18 @@ class _Fleet:
             else:
                 self._start(name)
 
+    def _note_decisions(self, change: Change) -> None:
+        """A change gets a new look once a person has answered it or sent it back."""
+        said = sum(bool(entry.by) for entry in Decisions.of(change).entries)
+        if change.id not in self._workers and self._said.get(change.id) != said:
+            self._said[change.id] = said
+            self._settled.discard(change.id)
+
     def _is_due(self, name: str) -> bool:
         project = self._project
         status = states.status_of(project, registry.load(project, name), tolerant=True)
         if not driver.is_due(project, status):
-            self._settled[name] = status
+            self._settled.add(name)
             return False
         if status.snapshot and not self._workers and not self.ended:  # that no agent is named is said once, and early
             line_up(project, proving.workable(project, name).policy, self._request.agent, self._request.fallbacks)
@@ -134,7 +144,7 @@ class _Fleet:
             return False
         if name in self._workers or runs.is_running(self._project, name):
             return True
-        status = self._settled.get(name) or states.status_of(self._project, change, tolerant=True)
+        status = states.status_of(self._project, change, tolerant=True)
         return status.state not in driver.DONE and not status.lacks_only_approval
 
     def _start(self, name: str) -> None:
@@ -159,12 +169,15 @@ class _Fleet:
             if self._kills[name] >= _MOST_KILLS:
                 message = f"The runner of {name} ended with code {worker.process.returncode} and no answer."
                 self.ended[name] = Error("killed", message, f"Run `cl run {name}` by itself to see why.")
+                self._settled.add(name)
             return
         for note in answer["notes"]:
             self._project.progress.tell(note)
         error = from_json(Error, answer["error"]) if "error" in answer else None
         if not error or error.code != runs.CLAIMED:
+            self._project.progress.note(f"{name} is {answer.get('state') or 'not proven'}")
             self.ended[name] = error
+            self._settled.add(name)
 
     def _show_progress(self) -> None:
         for name in self._workers:

@@ -10,6 +10,7 @@ from changeloop.sandbox.output import Output
 from changeloop.store.records import Json
 
 _LONGEST_LINE = 8 << 20
+_LONGEST_DOCUMENT = 100_000  # in lines
 _OPENING_ROWS = 20  # a host names its session in one of the first
 _TELLING_KEYS = ("text", "command", "file_path", "result", "content", "message", "item", "input", "parameters")
 
@@ -56,10 +57,12 @@ class Transcript:
     def _rows_in(self, line: str) -> list[Json]:
         if line.rstrip() == "{":
             self._document = [line]
-        elif self._document:
+        elif self._document and line.startswith((" ", "\t")) and len(self._document) < _LONGEST_DOCUMENT:
             self._document.append(line)
-            if line[:1] not in ("", " ", "\t"):
-                line, self._document = "".join(self._document), []
+        elif self._document and line:
+            whole, self._document = "".join([*self._document, line]), []
+            if line.startswith("}"):
+                line = whole
         if line.startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
                 parsed = json.loads(line)

@@ -8,6 +8,7 @@ from functools import partial
 from statistics import median
 from typing import NamedTuple
 
+from changeloop.change import runs
 from changeloop.change.branches import current_config
 from changeloop.contract.config import receipts_folder
 from changeloop.proof.receipts import Receipts
@@ -47,6 +48,7 @@ class AttemptMetrics(NamedTuple):
     seconds: float
     tokens: int | None
     cost: float | None
+    log: str | None
 
 
 class ChangeMetrics(NamedTuple):
@@ -102,7 +104,7 @@ def metrics(project: Project, days: int | None = None) -> Metrics:
         flaky=recurring.flaky(receipts) if receipts else None,
         outliers=[each for each in reversed(unusual) if history.seconds_of(each.time) >= since],
         recurring=recurring.recurring([event for event in events if event.at >= since], receipts, config),
-        changes=[_of_change(each, usages[each.change]) for each in changes if each.end.at >= since],
+        changes=[_of_change(project, each, usages[each.change]) for each in changes if each.end.at >= since],
         weeks=[measure(start, start + _WEEK) for start in range(next_monday - _WEEKS * _WEEK, next_monday, _WEEK)],
     )
 
@@ -138,14 +140,17 @@ def _measure(
     )
 
 
-def _of_change(change: ChangeHistory, spent: Usage) -> ChangeMetrics:
-    attempts = [_of_attempt(event) for event in change.events if event.kind == "attempt"]
+def _of_change(project: Project, change: ChangeHistory, spent: Usage) -> ChangeMetrics:
+    attempts = [_of_attempt(project, event) for event in change.events if event.kind == "attempt"]
     return ChangeMetrics(change.change, len(change.proofs), change.cycle_seconds, change.check_seconds, spent, attempts)
 
 
-def _of_attempt(event: Event) -> AttemptMetrics:
-    which = event.change, int(event.number("ref")), event.text("agent"), event.text("ending")
-    return AttemptMetrics(*which, event.number("seconds"), event.facts.get("tokens"), event.facts.get("cost"))
+def _of_attempt(project: Project, event: Event) -> AttemptMetrics:
+    number = int(event.number("ref"))
+    log = runs.log_of(project, event.change, number)
+    spent = event.number("seconds"), event.facts.get("tokens"), event.facts.get("cost")
+    which = event.change, number, event.text("agent"), event.text("ending")
+    return AttemptMetrics(*which, *spent, str(log) if log.exists() else None)
 
 
 def _durations(seconds: Sequence[float]) -> Durations:

@@ -78,6 +78,19 @@ def test_work_whose_proof_was_cut_short_is_proven_without_another_agent(stage):
     assert (project.cl("run", "note", "--agent", stage.agent("true"))["state"], project.runs("agent")) == ("proven", 1)
 
 
+def test_a_change_that_is_answered_while_others_run_is_taken_again(stage):
+    project, gate = stage.project, stage.project.base / "gate"
+    stage.start("asks", "slow", notify=stage.signal("notified"))
+    asking = f'[ "$CL_ATTEMPT" = 1 ] && exec {stage.cl} ask Which'
+    body = f'case "$CL_CHANGE" in asks) {asking};; slow) until [ -e {gate} ]; do sleep 0.05; done;; esac'
+    runner = project.spawn("run", "--all", "--agent", stage.agent(f"{body}; {stage.finish}"))
+    stage.wait()
+    project.cl("answer", "asks", "Any", "--yes")
+    gate.touch()
+    out, err = runner.communicate(timeout=120)
+    assert (runner.returncode, project.state_of("asks"), project.runs("agent")) == (0, "proven", 3), out + err
+
+
 def test_a_child_waits_for_its_parent_and_starts_from_its_work(stage):
     project = stage.start("base")
     project.cl("change", "new", "top", "--why", "More notes", "--parent", "base")

@@ -37,8 +37,10 @@ def _view(answer: ChangeStatus | ChangeList) -> Iterator[str]:
     else:
         yield from views.changes(answer)
         for each in answer.changes:
-            if each.error:
+            if each.error and each.error.code != "not-proven":
                 yield f"{each.change}: {text.one_line(f'{each.error.message} {each.error.fix}', 600)}"
+            elif each.error and each.next:
+                yield f"{each.change}: {text.one_line(each.next.why, 600)}"
 
 
 @command(root, "run", _view, AGENTS)
