@@ -8,7 +8,7 @@ from typing import TextIO
 from changeloop.errors import Invalid, Problem
 from changeloop.store.records import Json
 
-FORMATS = "Give a Claude Code transcript or result, a Codex rollout or `--json` stream, or OpenTelemetry spans as JSON."
+FORMATS = "Give the saved session or the JSON output of Claude Code, Codex or Gemini CLI, or OpenTelemetry spans."
 
 
 def files_at(path: Path) -> list[Path]:

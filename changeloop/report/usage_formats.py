@@ -1,4 +1,4 @@
-"""Reading token usage from the records of Claude Code, Codex and OpenTelemetry. No prompt or reply is kept."""
+"""Reading token usage from the records of Claude Code, Codex, Gemini CLI and OpenTelemetry. No text is kept."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -41,6 +41,13 @@ def readings(rows: Iterable[Json]) -> Iterator[Reading]:
         kind = row.get("type")
         if kind == "assistant":
             found.append(_claude_message(row))
+        elif kind in ("init", None) and "stats" not in row and (name := _gemini_session(row)):
+            thread = name
+            found += _gemini_messages(row, thread)
+        elif kind in ("result", None) and isinstance(row.get("stats"), dict):
+            found.append(_gemini_total(row, thread))
+        elif kind == "gemini" or "$set" in row:
+            found += _gemini_messages(row, thread)
         elif kind == "result":
             found.append(_claude_result(row))
         elif kind in ("thread.started", "session_meta"):
@@ -82,6 +89,38 @@ def _codex_usage(row: Json) -> object:
 def _codex_total(thread: str, usage: object) -> Reading:
     given, made, cached = (_sum([usage], f"{name}_tokens") for name in ("input", "output", "cached_input"))
     return Reading(f"codex/{thread}", f"codex/{thread}", True, given, made, cached, None)
+
+
+def _gemini_session(row: Json) -> str:
+    """The start of a stream and the head of a saved chat name it."""
+    if row.get("type") == "init":
+        return str(row.get("session_id") or "")
+    if "projectHash" in row or "messages" in row:
+        return str(row.get("sessionId") or "")
+    return ""
+
+
+def _gemini_messages(row: Json, session: str) -> Iterator[Reading]:
+    """A chat has a line for each message, and may repeat them all in one. An older chat is a single document."""
+    for message in (row, *_items(row, "messages"), *_items(row.get("$set"), "messages")):
+        if _at(message, "type") == "gemini":
+            name, tokens = message.get("id") or records.digest(message), [message.get("tokens")]
+            counts = _sum(tokens, "input", "tool"), _sum(tokens, "output", "thoughts"), _sum(tokens, "cached")
+            yield Reading(f"gemini/{name}", f"gemini/{session or name}", False, *counts, None)
+
+
+def _gemini_total(row: Json, session: str) -> Reading:
+    """Thinking is paid for as output. A stream leaves it out of `output_tokens`, but not out of the total."""
+    name, stats = f"gemini/{row.get('session_id') or session or records.digest(row)}", row["stats"]
+    if "input_tokens" in stats:
+        given, made, whole = (_sum([stats], f"{part}_tokens") for part in ("input", "output", "total"))
+        if whole and given is not None:
+            made = max(made or 0, whole - given)
+        return Reading(name, name, True, given, made, _sum([stats], "cached"), None)
+    models = stats["models"].values() if isinstance(stats.get("models"), dict) else ()
+    tokens = [_at(model, "tokens") for model in models]
+    counts = _sum(tokens, "prompt", "tool"), _sum(tokens, "candidates", "thoughts"), _sum(tokens, "cached")
+    return Reading(name, name, True, *counts, None)
 
 
 def _spans(row: Json) -> Iterator[_Span]:

@@ -113,3 +113,29 @@ def test_a_spent_budget_goes_to_a_person_and_drops_no_check(empty, budget, spent
     (sandbox / "docs/note.md").write_text("Done.\n")
     assert project.cl("status", "note")["next"]["owner"] == "agent"
     assert project.cl("prove", "note")["state"] == "proven"
+
+
+def gemini_message(name):
+    tokens = {"input": 100, "output": 10, "cached": 40, "thoughts": 5, "tool": 2, "total": 117}
+    return {"id": name, "type": "gemini", "content": "private words", "tokens": tokens}
+
+
+GEMINI_HEAD = {"sessionId": "g", "projectHash": "p"}
+GEMINI_MESSAGES = [{"id": "u", "type": "user"}, gemini_message("a"), gemini_message("b")]
+GEMINI_TOKENS = {"input": 60, "prompt": 100, "candidates": 10, "cached": 40, "thoughts": 5, "tool": 2, "total": 117}
+GEMINI = {
+    "chat": [GEMINI_HEAD, {"id": "a", "type": "gemini"}, *GEMINI_MESSAGES, {"$set": {"messages": GEMINI_MESSAGES}}],
+    "whole chat": [GEMINI_HEAD | {"messages": GEMINI_MESSAGES}],
+    "json": [{"session_id": "g", "stats": {"models": {name: {"tokens": GEMINI_TOKENS} for name in ("pro", "flash")}}}],
+    "stream": [
+        {"type": "init", "session_id": "g"},
+        {"type": "result", "stats": {"total_tokens": 234, "input_tokens": 200, "output_tokens": 20, "cached": 80}},
+    ],
+}
+
+
+@pytest.mark.parametrize("form", GEMINI)
+def test_each_form_of_gemini_gives_the_same_count_and_none_adds_to_another(bring, form):
+    used = bring(GEMINI[form])["usage"]
+    assert (used["tokens"], used["cached"], used["cost"]) == (234, 80, None)
+    assert bring([row for rows in GEMINI.values() for row in rows])["usage"]["tokens"] == 234
