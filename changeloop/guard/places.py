@@ -11,10 +11,11 @@ from changeloop.guard.paths import encloses, reaches, resolved, within
 from changeloop.guard.situation import Sandbox, Situation
 from changeloop.guard.verdicts import Verdict, by_rule
 
-# Each can switch the hooks off or replace them, in a worktree or in the user's home.
+# Each can switch the hooks off, replace them or widen what the agent may do, in a worktree or in the user's home.
 HOOK_FILES = (
     *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"),
     *(".cursor/hooks.json", ".gemini/settings.json", ".gemini/config/hooks.json", ".agents/hooks.json"),
+    *(".codex/rules", ".gemini/policies"),
 )
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/stdin", "/dev/tty", "/dev/zero", "/dev/full")
 

@@ -29,7 +29,12 @@ def run(shell: Shell, words: Sequence[str]) -> str:
     if not words:
         return ""
     path, *arguments = words
-    call = Call(shell, _usual_name(path), arguments)
+    name = _usual_name(path)
+    # `git NAME` runs the program `git-NAME`, so the two are one command.
+    if name.startswith("git-") and is_literal(name) and shell.scope.content(path) is None:
+        shell.scope.note(COMMAND, " ".join([name, *arguments]))
+        path, name, arguments = "git", "git", [name.removeprefix("git-"), *arguments]
+    call = Call(shell, name, arguments)
     shell.scope.note(COMMAND, " ".join([path.rpartition("/")[2], *arguments]))
     printed = None
     if not is_literal(call.name):
