@@ -25,7 +25,7 @@ _IDLE = (
     "find_by_name web_fetch google_web_search write_todos ask_user activate_skill search_web read_url_content "
     "command_status notify_user"
 )
-_READING_TOOLS_OF_CL = ("status", "tests", "change_show", "change_validate", "guard_check")
+_READING_TOOLS_OF_CL = ("status", "tests", "change_show", "change_validate", "comment_list", "guard_check")
 _PATH_KEYS = "file_path notebook_path path absolute_path TargetFile AbsolutePath SearchPath dir_path"
 _FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "Cwd")
 
@@ -42,7 +42,8 @@ class Event(NamedTuple):
     tool: str
     arguments: Json
     can_ask: bool
-    host_folders: tuple[str, ...]
+    transcript: str
+    artifacts: str
 
     @property
     def command(self) -> str | None:

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from changeloop.agents import authors, briefing
+from changeloop.agents import authors, briefing, firings, reach
 from changeloop.agents.events import START, STOP, TOOL, Event, Unreadable
 from changeloop.agents.hosts import HOSTS, Message, Reply
 from changeloop.agents.policy_note import Policy
@@ -15,8 +15,9 @@ from changeloop.contract import config as configs
 from changeloop.errors import Refusal
 from changeloop.git.discovery import is_bare
 from changeloop.guard import policy
-from changeloop.guard.effects import DELETE, WRITE, Effect
-from changeloop.guard.verdicts import ALLOW, Verdict, by_rule
+from changeloop.guard.effects import DELETE, ENTER, WRITE, Effect
+from changeloop.guard.situation import Situation
+from changeloop.guard.verdicts import ALLOW, Verdict, by_rule, gravest
 from changeloop.sandbox import secrets
 from changeloop.store import ledger, redaction
 from changeloop.store.project import Project
@@ -36,7 +37,7 @@ def answer(host: str, content: bytes, moment: str | None) -> str:
             host = "cursor"
         event = HOSTS[host].read(data, moment)
         moment = event.moment
-        reply = _on_tool(host, event) if moment == TOOL else _on_session(event)
+        reply = _on_tool(host, event) if moment == TOOL else _on_session(host, event)
     except Exception as error:
         if moment in (TOOL, None):
             cause = str(error).rstrip(".") if isinstance(error, Unreadable | Refusal) else repr(error)
@@ -60,20 +61,45 @@ def _parsed(content: bytes) -> Json:
 
 
 def _on_tool(host: str, event: Event) -> Verdict:
-    around = surroundings_of(event.command_folder, event.workspaces or [event.folder])
-    situation = around.situation._replace(host_folders=event.host_folders)
+    starts = _starting_points(host, event)
+    around = surroundings_of(event.command_folder, starts)
+    if around.project:
+        firings.note(around.project, host, TOOL)
     command = event.command
     with _deadline():
-        effects = event.effects() if command is None else policy.effects_of(command, situation)
-        verdict = policy.judge(effects, situation)
+        effects = event.effects() if command is None else policy.effects_of(command, around.situation)
+        folders = [event.command_folder] if event.workspaces else starts
+        entered = [Effect(ENTER, folder) for folder in folders]
+        reached = [reach.Reached(around, effects), *reach.other_projects(around, [*entered, *effects])]
+        verdicts = [policy.judge(each.effects, _situation(host, event, each.surroundings)) for each in reached]
+    verdict = gravest([each for each in verdicts if each.verdict != ALLOW])
+    if verdict.verdict != ALLOW:  # it is recorded in the project whose rule it is
+        around = reached[verdicts.index(verdict)].surroundings
     if not event.can_ask:
         verdict = verdict.without_asking()
     with suppress(OSError, Refusal):  # the verdict stands even where it cannot be noted
         if verdict.verdict == ALLOW:
-            _note_work(around, event.session, effects)
+            for each in reached:
+                _note_work(each.surroundings, event.session, each.effects)
         else:
             _record(around, host, verdict, command or " ".join([event.tool, *(effect.subject for effect in effects)]))
     return verdict
+
+
+def _starting_points(host: str, event: Event) -> list[str]:
+    """Codex names no workspace, and gives the call's own folder. But a hook starts where the session did."""
+    if event.workspaces or host != "codex":
+        return event.workspaces or [event.folder]
+    try:
+        return [event.folder, os.getcwd()]
+    except FileNotFoundError:  # the sandbox of a change that has landed
+        return [event.folder]
+
+
+def _situation(host: str, event: Event, around: Surroundings) -> Situation:
+    checkout = str(around.project.home) if around.project else around.situation.checkout
+    folders = filter(None, HOSTS[host].own_folders(event, checkout))
+    return around.situation._replace(host_folders=tuple(os.path.realpath(os.path.expanduser(each)) for each in folders))
 
 
 @contextmanager
@@ -91,12 +117,13 @@ def _deadline() -> Iterator[None]:
         signal.alarm(0)
 
 
-def _on_session(event: Event) -> Message | None:
+def _on_session(host: str, event: Event) -> Message | None:
     if event.moment not in (START, STOP):
         return None
     project, situation, _ = surroundings_of(event.folder, event.workspaces)
     if not project:
         return None
+    firings.note(project, host, event.moment)
     if event.moment == START:
         return Message(START, briefing.at_start(project, situation))
     reason = briefing.at_stop(project, situation, event.session)

@@ -1,5 +1,6 @@
 """Each host's hook protocol: how its events read, and how it is answered. No answer means no objection."""
 
+import glob
 import os
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ class Message(NamedTuple):
 
 
 Reply = Verdict | Message | None
+
+_LONGEST_NAME = 200
 
 
 class Host:
@@ -38,8 +41,8 @@ class Host:
         folder = text(event.get("cwd") or next(iter(workspaces), None) or os.getcwd())
         session = str(event.get("session_id") or event.get("conversation_id") or event.get("conversationId") or "")
         can_ask = self.can_ask and event.get("hook_event_name") != "preToolUse"  # Cursor asks only about a shell
-        own_folders = tuple(os.path.realpath(os.path.expanduser(path)) for path in self.own_folders(event) if path)
-        return Event(moment, folder, workspaces, session, text(tool), arguments, can_ask, own_folders)
+        transcript, artifacts = (text(event.get(key) or "") for key in ("transcript_path", "artifactDirectoryPath"))
+        return Event(moment, folder, workspaces, session, text(tool), arguments, can_ask, transcript, artifacts)
 
     def moment_of(self, event: Json) -> str | None:
         if "hook_event_name" not in event:
@@ -49,10 +52,16 @@ class Host:
     def call_of(self, event: Json) -> tuple[object, object]:
         return event.get("tool_name"), event.get("tool_input")
 
-    def own_folders(self, event: Json) -> list[str]:
-        """Where the host has its agent write plans and notes."""
-        transcripts = os.path.dirname(event.get("transcript_path") or "")
-        return ["~/.claude/plans", transcripts and f"{transcripts}/memory"]
+    def own_folders(self, event: Event, checkout: str) -> list[str]:
+        """Where the host has its agent write plans and notes.
+
+        Claude Code files a transcript under the folder where it started, and memory under the main checkout.
+        """
+        settings = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        if not event.transcript:
+            return [f"{settings}/plans", *_claude_memory(f"{settings}/projects", checkout)]
+        transcripts = os.path.dirname(event.transcript)
+        return [f"{settings}/plans", f"{transcripts}/memory", *_claude_memory(os.path.dirname(transcripts), checkout)]
 
     def encode(self, reply: Reply) -> Json | None:
         match reply:
@@ -70,7 +79,7 @@ class Codex(Host):
     can_ask = False  # it would run the command
     workspace_variable = ""
 
-    def own_folders(self, event: Json) -> list[str]:
+    def own_folders(self, event: Event, checkout: str) -> list[str]:
         return []
 
 
@@ -79,7 +88,7 @@ class Gemini(Host):
     can_ask = False  # its `ask` is undocumented, and overrides a denial by the user's own policy
     workspace_variable = "GEMINI_PROJECT_DIR"
 
-    def own_folders(self, event: Json) -> list[str]:
+    def own_folders(self, event: Event, checkout: str) -> list[str]:
         return ["~/.gemini/tmp"]
 
     def encode(self, reply: Reply) -> Json | None:
@@ -101,7 +110,7 @@ class Cursor(Host):
         is_shell = event.get("hook_event_name") == "beforeShellExecution"
         return ("Shell", {"command": event.get("command")}) if is_shell else super().call_of(event)
 
-    def own_folders(self, event: Json) -> list[str]:
+    def own_folders(self, event: Event, checkout: str) -> list[str]:
         return ["~/.cursor/plans"]
 
     def encode(self, reply: Reply) -> Json | None:
@@ -127,8 +136,8 @@ class Antigravity(Host):
     def call_of(self, event: Json) -> tuple[object, object]:
         return event["toolCall"]["name"], event["toolCall"].get("args", {})
 
-    def own_folders(self, event: Json) -> list[str]:
-        return [event.get("artifactDirectoryPath") or ""]
+    def own_folders(self, event: Event, checkout: str) -> list[str]:
+        return [event.artifacts]
 
     def encode(self, reply: Reply) -> Json | None:
         """Its `allow` leaves the decision to the user's own policy, and its plain `ask` yields to Always Allow."""
@@ -142,6 +151,19 @@ class Antigravity(Host):
             case Message(_, reason):
                 return {"decision": "continue", "reason": reason}
         return {}
+
+
+def _claude_memory(projects: str, checkout: str) -> list[str]:
+    """The name has a dash for each UTF-16 unit that is no ASCII letter or digit. A long one ends in a hash."""
+    name = ""
+    for character in checkout:
+        if character.isascii() and character.isalnum():
+            name += character
+        else:
+            name += "-" * (1 + (character > "\uffff"))
+    if len(name) <= _LONGEST_NAME:
+        return [f"{projects}/{name}/memory"]
+    return [f"{folder}/memory" for folder in glob.glob(f"{glob.escape(projects)}/{name[:_LONGEST_NAME]}-*")]
 
 
 HOSTS = {"claude": Host(), "codex": Codex(), "cursor": Cursor(), "gemini": Gemini(), "antigravity": Antigravity()}

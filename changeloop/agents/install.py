@@ -1,73 +1,128 @@
-"""`cl agent install` and `uninstall`: a host's hooks, skill, MCP entry and access to the sandboxes."""
+"""`cl agent install` and `uninstall`: a host's hooks, skill, MCP entry and grants."""
 
-import os
 import shlex
 import shutil
 import sys
 import sysconfig
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from changeloop.agents import pins
-from changeloop.agents.events import TOOL
-from changeloop.agents.hosts import HOSTS
+from changeloop.agents import entries, firings, grants, hook_settings, own_files, pins, sandboxes_skill
+from changeloop.agents.entries import Opener, Ownership
+from changeloop.agents.grants import Entry
 from changeloop.agents.layouts import LAYOUTS, Layout
 from changeloop.agents.settings import Settings
 from changeloop.change.branches import current_config
 from changeloop.contract.config import sandboxes_folder
-from changeloop.errors import Invalid, did_you_mean
+from changeloop.errors import Invalid, Refusal, did_you_mean
+from changeloop.sandbox import environment
 from changeloop.sandbox.copies import source_of
 from changeloop.store import ledger
-from changeloop.store.files import write_atomically
+from changeloop.store.files import remove_empty_folders
 from changeloop.store.project import Project
-from changeloop.store.records import Json
-from changeloop.store.trash import Trash
 
 _SKILL = Path(__file__).with_name("skill.md")
-_SECONDS = 30
-# Cursor cannot ask at `preToolUse`, so its shell is left to `beforeShellExecution`.
-_CURSOR_TOOLS = "Write|Delete|Read|Grep|MCP"
 
 
 class Installation(NamedTuple):
     host: str
     installed: bool
     changed: list[str]
+    granted: list[str]  # what an agent may now do without a prompt
+    todo: list[str]  # what is left for the user
 
 
 def install(project: Project, host: str) -> Installation:
-    layout, sandboxes = _layout(host), sandboxes_folder(project, current_config(project))
-    launcher = _launcher()
-    changed = _edit_settings(project, host, sandboxes, launcher) + _write_skill(project, layout)
+    layout, config, checkout = _layout(host), current_config(project), source_of(project)
+    sandboxes, launcher = sandboxes_folder(project, config), _launcher()
+    granted = grants.grants_for(host, checkout, sandboxes, config)
+    opened = cache(partial(Settings, checkout))
+    before = _ownership(project, host, opened, granted.entries, sandboxes)
+    ownership = Ownership([entry for entry in granted.entries if entry not in before.found], before.found)
+    # A variable that this shell lacks may be one that a teammate's has.
+    outdated = [
+        entry for entry in before.added if entry not in granted.entries and entry.setting != grants.CODEX_VARIABLES
+    ]
+    has_new_hooks = hook_settings.edit(opened(layout.hooks), host, launcher)
+    _edit_server(opened(layout.mcp[0]), host, launcher)
+    entries.add(opened, granted.entries)
+    entries.remove(opened, outdated)
+    changed = _save(opened, layout)
+    entries.remember(project, host, ownership)
+    for name, text in _texts(layout, granted).items():
+        changed += own_files.write(project, name, text)
     sandboxes.mkdir(parents=True, exist_ok=True)  # hosts ignore a folder that is not there
+    if host == "gemini":
+        sandboxes_skill.link(project, checkout, sandboxes)
+    if has_new_hooks:  # a host may want them trusted again
+        firings.forget(project, host)
     if changed or pins.drift(project) or host not in pins.installed(project):
         pins.pin(project, host, layout)
         ledger.append(project, "agent-install", host=host)
     if launcher != ["cl"]:
         call = shlex.join(launcher)
         project.progress.tell(f"A host may not find this cl, so the hooks call {call}, which suits only this machine.")
-    if changed:
-        advice = layout.advice.format(sandboxes=sandboxes)
-        project.progress.tell(f"Commit these files, so that each sandbox has them. {advice}")
-    return Installation(host, True, changed)
+    return Installation(host, True, changed, granted.summary, _todo(project, host, sandboxes, changed))
 
 
 def uninstall(project: Project, host: str) -> Installation:
-    layout, sandboxes = _layout(host), sandboxes_folder(project, current_config(project))
-    changed = _edit_settings(project, host, sandboxes, None)
-    sharing = [other for other in LAYOUTS if other != host and LAYOUTS[other].skill == layout.skill]
-    if not any(_has_hooks(project, other) for other in sharing):
-        changed += _remove_skill(project, layout)
-    for name in changed:
-        for folder in Path(name).parents[:-1]:
-            with suppress(OSError):  # the folder contains other files
-                (source_of(project) / folder).rmdir()
+    layout, config, checkout = _layout(host), current_config(project), source_of(project)
+    sandboxes = sandboxes_folder(project, config)
+    granted = grants.grants_for(host, checkout, sandboxes, config)
+    opened = cache(partial(Settings, checkout))
+    ownership = _ownership(project, host, opened, granted.entries, sandboxes)
+    entries.remove(opened, ownership.added)
+    hook_settings.edit(opened(layout.hooks), host, None)
+    opened(layout.mcp[0]).set(layout.mcp[1], None)
+    changed = _save(opened, layout)
+    entries.remember(project, host, None)
+    files = _texts(layout, granted)
+    if any(has_hooks(project, other) for other in LAYOUTS if other != host and LAYOUTS[other].skill == layout.skill):
+        del files[layout.skill]
+    for name, text in files.items():
+        changed += own_files.remove(project, name, text)
+    if host == "gemini":
+        sandboxes_skill.unlink(project, checkout)
+    remove_empty_folders(checkout, changed)
     pins.pin(project, host, None)
+    firings.forget(project, host)
     if changed:
         ledger.append(project, "agent-uninstall", host=host)
-    return Installation(host, False, changed)
+    return Installation(host, False, changed, [], [])
+
+
+def has_hooks(project: Project, host: str) -> bool:
+    path = source_of(project) / LAYOUTS[host].hooks
+    return path.is_file() and f" hook {host}".encode() in path.read_bytes()
+
+
+def lacking(project: Project, host: str) -> list[str]:
+    """The entries and files that an install would add, as in a new clone or after changeloop.yaml has changed."""
+    try:
+        config, checkout = current_config(project), source_of(project)
+        sandboxes, opened = sandboxes_folder(project, config), cache(partial(Settings, checkout))
+        granted = grants.grants_for(host, checkout, sandboxes, config)
+        absent = [entry for entry in granted.entries if not entries.is_present(opened, entry)]
+    except Refusal:  # a broken config or settings file has a finding of its own
+        return []
+    declared = environment.declared_names(config)
+    names = [entry.value for entry in absent if entry.setting != grants.CODEX_VARIABLES or entry.value in declared]
+    names += [name for name in granted.files if not (checkout / name).exists()]
+    if host == "gemini" and sandboxes_skill.is_lacking(checkout, sandboxes):
+        names.append(sandboxes_skill.LINK)
+    return names
+
+
+def _todo(project: Project, host: str, sandboxes: Path, changed: list[str]) -> list[str]:
+    steps = []
+    if changed:
+        steps.append("Commit these files, so that each sandbox has them.")
+    if LAYOUTS[host].needs_folder:
+        steps.append(f"Add {sandboxes} to the host's workspace.")
+    if not firings.last(project, host):
+        steps.append(f"{LAYOUTS[host].trust} Until then the hooks are off. `cl doctor` says whether they have fired.")
+    return steps
 
 
 def _layout(host: str) -> Layout:
@@ -85,76 +140,32 @@ def _launcher() -> list[str]:
     return ["cl"] if found and script.samefile(found) and not is_only_activated else [str(script)]
 
 
-def _edit_settings(project: Project, host: str, sandboxes: Path, launcher: list[str] | None) -> list[str]:
-    """Without a launcher, take cl's entries out. Every file is read before any is written."""
-    layout, opened = LAYOUTS[host], cache(partial(Settings, source_of(project)))
-    _edit_hooks(opened(layout.hooks), host, launcher)
-    servers, keys = opened(layout.mcp[0]), layout.mcp[1]
-    servers.set(keys, launcher and {**servers.get(keys, dict), "command": launcher[0], "args": [*launcher[1:], "mcp"]})
-    if layout.folders:
-        folder = str(sandboxes) if host == "codex" else os.path.relpath(sandboxes, source_of(project))
-        settings, keys = opened(layout.folders[0]), layout.folders[1]
-        listed = list(settings.get(keys, list))
-        if (folder in listed) != bool(launcher):
-            settings.set(keys, [*listed, folder] if launcher else [other for other in listed if other != folder])
-    names = dict.fromkeys([layout.hooks, layout.mcp[0]])
-    return [name for name in names if opened(name).save()]
+def _ownership(project: Project, host: str, opened: Opener, wanted: list[Entry], sandboxes: Path) -> Ownership:
+    """Whose the entries are. Where cl's hooks came with the clone, so did its entries."""
+    present = [entry for entry in wanted if entries.is_present(opened, entry)]
+    known = entries.recall(project, host) or Ownership([], [])
+    if not has_hooks(project, host):
+        return Ownership(known.added, [entry for entry in present if entry not in known.added])
+    added = [*known.added, *present]
+    if not known.added:  # the first release named the folder in ways that fail in another clone
+        added += grants.unportable(host, source_of(project), sandboxes)
+    return Ownership([entry for entry in dict.fromkeys(added) if entry not in known.found], known.found)
 
 
-def _edit_hooks(settings: Settings, host: str, launcher: list[str] | None) -> None:
-    for event, moment in HOSTS[host].events:
-        keys = (LAYOUTS[host].section, event)
-        entries = settings.get(keys, list)
-        wanted = [_entry(host, event, moment, launcher)] if launcher else []
-        if [entry for entry in entries if pins.is_own(entry)] != wanted:
-            settings.set(keys, [*filter(None, map(_without_own, entries)), *wanted])
-    if host == "cursor":
-        settings.set(("version",), settings.data.get("version", 1) if settings.data.keys() - {"version"} else None)
+def _save(opened: Opener, layout: Layout) -> list[str]:
+    """Called once every file has been read and edited, so that a bad one stops all."""
+    return [name for name in dict.fromkeys([layout.hooks, layout.mcp[0]]) if opened(name).save()]
 
 
-def _entry(host: str, event: str, moment: str, launcher: list[str]) -> Json:
-    command = shlex.join([*launcher, "hook", host, moment])
-    if host == "cursor":
-        matcher = {"matcher": _CURSOR_TOOLS} if event == "preToolUse" else {}
-        return {"command": command, "timeout": _SECONDS, "failClosed": moment == TOOL, **matcher}
-    if host == "antigravity":
-        handler = {"command": command, "timeout": _SECONDS}
-        return {"matcher": "*", "hooks": [handler]} if moment == TOOL else handler
-    # These hosts let a call through when its hook is missing or killed, and block it on exit code 2.
-    handler = {"type": "command", "command": f"{command} || exit 2" if moment == TOOL else command}
-    handler["timeout"] = _SECONDS * (1000 if host == "gemini" else 1)
-    return {"matcher": "*", "hooks": [handler]} if moment == TOOL else {"hooks": [handler]}
+def _edit_server(settings: Settings, host: str, launcher: list[str]) -> None:
+    keys = LAYOUTS[host].mcp[1]
+    settings.set((*keys, "command"), launcher[0])
+    settings.set((*keys, "args"), [*launcher[1:], "mcp"])
+    if host == "codex":
+        for name, value in grants.CODEX_SERVER.items():
+            if name not in settings.get(keys, dict):
+                settings.set((*keys, name), value)
 
 
-def _without_own(entry: Json) -> Json | None:
-    """A person may have put a hook of theirs into cl's group."""
-    if not pins.is_own(entry):
-        return entry
-    others = [handler for handler in entry.get("hooks", ()) if not pins.is_own(handler)]
-    return entry | {"hooks": others} if others else None
-
-
-def _has_hooks(project: Project, host: str) -> bool:
-    path = source_of(project) / LAYOUTS[host].hooks
-    return path.is_file() and f" hook {host}".encode() in path.read_bytes()
-
-
-def _write_skill(project: Project, layout: Layout) -> list[str]:
-    path = source_of(project) / layout.skill
-    if path.exists() and path.read_bytes() == _SKILL.read_bytes():
-        return []
-    _remove_skill(project, layout)
-    write_atomically(path, _SKILL.read_bytes())
-    return [layout.skill]
-
-
-def _remove_skill(project: Project, layout: Layout) -> list[str]:
-    path = source_of(project) / layout.skill
-    if not path.exists():
-        return []
-    if path.read_bytes() != _SKILL.read_bytes():
-        trash = Trash(project, "skill")
-        trash.take(path, layout.skill)
-        project.progress.tell(f"{layout.skill} was not this version's, and is kept in {trash.folder}.")
-    path.unlink(missing_ok=True)
-    return [layout.skill]
+def _texts(layout: Layout, granted: grants.Grants) -> dict[str, str]:
+    return {**granted.files, layout.skill: _SKILL.read_text("utf-8")}

@@ -1,4 +1,4 @@
-"""Where each host keeps its hooks, skills, MCP servers and further folders."""
+"""Where each host keeps its hooks, skills and MCP servers, and how its user switches them on."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ Place = tuple[str, Keys]  # a file, and the keys in it
 class Layout(NamedTuple):
     hooks: str
     mcp: Place
-    advice: str
-    folders: Place | None = None
+    trust: str  # what the user must do before the hooks run
+    needs_folder: bool = False  # whether the user must add the sandboxes to the workspace
     section: str = "hooks"
     skill: str = ".agents/skills/changeloop/SKILL.md"
 
@@ -23,30 +23,29 @@ LAYOUTS = {
         hooks=".claude/settings.json",
         skill=".claude/skills/changeloop/SKILL.md",
         mcp=(".mcp.json", _SERVER),
-        folders=(".claude/settings.json", ("permissions", "additionalDirectories")),
-        advice="Start Claude Code again, and approve the MCP server when it asks.",
+        trust="Start Claude Code here again, trust the folder, and approve the MCP server `changeloop`.",
     ),
     "codex": Layout(
         hooks=".codex/hooks.json",
         mcp=(".codex/config.toml", ("mcp_servers", "changeloop")),
-        folders=(".codex/config.toml", ("sandbox_workspace_write", "writable_roots")),
-        advice="Codex skips new hooks until you trust them: run `/hooks` in it.",
+        trust="Start Codex here, trust the folder, then trust the three hooks when it asks, or in `/hooks`.",
     ),
     "cursor": Layout(
         hooks=".cursor/hooks.json",
         mcp=(".cursor/mcp.json", _SERVER),
-        advice="Add {sandboxes} to the workspace in Cursor.",
+        trust="Open the project in Cursor as a trusted workspace.",
+        needs_folder=True,
     ),
     "gemini": Layout(
         hooks=".gemini/settings.json",
         mcp=(".gemini/settings.json", _SERVER),
-        folders=(".gemini/settings.json", ("context", "includeDirectories")),
-        advice="Start Gemini CLI again.",
+        trust="Start Gemini CLI here again, and trust the folder when it asks, or in `/permissions`.",
     ),
     "antigravity": Layout(
         hooks=".agents/hooks.json",
         section="changeloop",
         mcp=(".agents/mcp_config.json", _SERVER),
-        advice="Add {sandboxes} to the workspace in Antigravity.",
+        trust="Open the project in Antigravity again.",
+        needs_folder=True,
     ),
 }

@@ -1,18 +1,33 @@
-"""How `cl run` starts each known host without a terminal, and how it tells that one met a rate limit."""
+"""How `cl run` starts each known host without a terminal, and how it tells that one met a rate limit.
+
+Nobody is there to answer a prompt, so the host refuses whatever is not granted here or in its user's own settings.
+No preset turns a host's own sandbox off.
+"""
 
 import json
+import os
+import re
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from changeloop.agents import grants
 from changeloop.contract.schema import Config
 from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 PRESETS = ("claude", "codex", "gemini")
 
-_BUSY = (429, 529)
+_RUNNERS = "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest gotestsum bats"
+_TESTING_VERBS = ("test", "--test", "nextest")
+_CODEX_PROMPT = "Follow this brief. If `cl` cannot write from your shell, use the tools of the MCP server `changeloop`."
+_TOO_MANY_REQUESTS, _OVERLOADED = 429, 529
+# Codex gives only a message, in which it quotes the provider's status or names the limit.
+_BUSY_IN_CODEX = r"(?i)\bstatus\W{1,3}429\b|rate.limit|usage.limit|at capacity"
 
 
 class Launch(NamedTuple):
@@ -23,17 +38,87 @@ class Launch(NamedTuple):
 
 
 def launch(host: str, project: Project, config: Config, sandbox: Path) -> Launch:
+    commands = [*grants.COMMANDS, *runner_commands(config)]
     if host == "claude":
-        output = ["--output-format", "stream-json", "--verbose"]
-        return Launch(["claude", "--print", *output, "--permission-mode", "acceptEdits"], {})
+        return _claude(commands)
     if host == "codex":
-        return Launch(["codex", "exec", "--json", "--sandbox", "workspace-write", "-"], {})
-    return Launch(["gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit", "--skip-trust"], {})
+        return _codex(config)
+    return _gemini(commands)
 
 
 def is_rate_limited(host: str, exit_code: int, output: str) -> bool:
-    """Whether a run, which printed this, ended because its provider had it wait."""
-    return exit_code != 0 and any(row.get("api_error_status") in _BUSY for row in _rows(output))
+    """Whether a run, which printed this, ended because its provider had it wait. The agent's own words do not count."""
+    if not exit_code:
+        return False
+    if host == "gemini" and exit_code == _TOO_MANY_REQUESTS % 256:  # it exits with the provider's status
+        return True
+    endings = [row for row in _rows(output) if row.get("type") in ("result", "turn.completed", "turn.failed")]
+    if not endings:
+        return False
+    if host == "claude":
+        return endings[-1].get("api_error_status") in (_TOO_MANY_REQUESTS, _OVERLOADED)
+    error = endings[-1].get("error")
+    if not isinstance(error, dict):
+        return False
+    if host == "gemini":
+        return str(error.get("type")).endswith("QuotaError")
+    return bool(re.search(_BUSY_IN_CODEX, str(error.get("message"))))
+
+
+def runner_commands(config: Config) -> list[str]:
+    """How the checks' commands start, up to the test runner: `uv run pytest`, but never a bare `uv run`."""
+    found = []
+    for words in (words for check in config.checks.values() for words in _simple_commands(check.run)):
+        for length, word in enumerate(words, 1):
+            if not re.fullmatch(r"[\w./:@+-]+", word):
+                break
+            is_verb = length > 1 and word.partition(":")[0] in _TESTING_VERBS
+            if is_verb or os.path.basename(word) in _RUNNERS.split():
+                found.append(" ".join(words[:length]))
+                break
+    return list(dict.fromkeys(found))
+
+
+def _claude(commands: list[str]) -> Launch:
+    settings = {
+        "permissions": {"allow": [f"Bash({command} *)" for command in commands]},
+        "sandbox": {"excludedCommands": grants.CLAUDE_COMMANDS},
+    }
+    permissions = ["--permission-mode", "acceptEdits", "--settings", json.dumps(settings)]
+    return Launch(["claude", "--print", "--output-format", "stream-json", "--verbose", *permissions], {})
+
+
+def _codex(config: Config) -> Launch:
+    """Only a trusted project's rules let `cl` out of its sandbox. A server runs outside it in any project."""
+    argv = ["codex", "exec", "--json", "--sandbox", "workspace-write"]
+    if not find_spec("mcp") or not find_spec("mcp.server.mcpserver"):
+        return Launch([*argv, "-"], {})
+    server = {"command": sys.executable, "args": ["-P", "-m", "changeloop", "mcp"], **grants.CODEX_SERVER}
+    # Codex waits only for a server that is required, and would start without the tools.
+    server |= {"env_vars": grants.server_variables(config), "required": True, "startup_timeout_sec": 60}
+    for name, value in server.items():
+        argv += ["--config", f"mcp_servers.changeloop.{name}={json.dumps(value, ensure_ascii=False)}"]
+    return Launch([*argv, _CODEX_PROMPT], {})
+
+
+def _gemini(commands: list[str]) -> Launch:
+    """`--policy` would replace the user's own policies. A sandbox lies outside the folder that the user has trusted."""
+    allowed = [f"--allowed-tools=run_shell_command({command})" for command in commands]
+    argv = ["gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit", *allowed]
+    return Launch(argv, {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+
+
+def _simple_commands(command: str | list[str]) -> Iterator[list[str]]:
+    """The words of each, without the variables that are set before it."""
+    if not isinstance(command, str):
+        yield list(command)
+        return
+    for part in re.split(r"[;&|()\n]+", command):
+        with suppress(ValueError):  # the split was inside quotes
+            words = shlex.split(part)
+            while words and re.match(r"\w+=", words[0]):
+                del words[0]
+            yield words
 
 
 def _rows(output: str) -> Iterator[Json]:

@@ -44,6 +44,19 @@ class Settings:
             if not table and keys[:-1]:
                 self.set(keys[:-1], None)
 
+    def append(self, keys: Keys, item: str) -> None:
+        """In place, so that a TOML list keeps its comments."""
+        if items := self.get(keys, list):
+            items.append(item)
+        else:
+            self.set(keys, [item])
+
+    def remove(self, keys: Keys, item: str) -> None:
+        items = self.get(keys, list)
+        items.remove(item)
+        if not items:
+            self.set(keys, None)
+
     def save(self) -> bool:
         """Says whether the file changed."""
         if self.data == self._before:

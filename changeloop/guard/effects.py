@@ -15,6 +15,7 @@ READING = (READ, SEARCH, MENTION)
 WRITE = "write"
 DELETE = "delete"  # also moving away, and changing all that is below a folder
 MOUNT = "mount"  # hands a folder to a container
+ENTER = "enter"  # goes to a folder, so that what follows may act there
 MOVE_REF = "move-ref"
 COMMAND = "command"  # every program with its arguments, for the project's own rules
 RUN = "run"  # a program that is not known to only read

@@ -4,7 +4,19 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from changeloop.guard import places, scope, shell
-from changeloop.guard.effects import COMMAND, DELETE, MOUNT, MOVE_REF, READING, RUN, WRITE, Effect, PastLimit, shown
+from changeloop.guard.effects import (
+    COMMAND,
+    DELETE,
+    ENTER,
+    MOUNT,
+    MOVE_REF,
+    READING,
+    RUN,
+    WRITE,
+    Effect,
+    PastLimit,
+    shown,
+)
 from changeloop.guard.programs import dispatch
 from changeloop.guard.situation import Situation
 from changeloop.guard.verdicts import ASK, DENY, Verdict, by_rule, gravest
@@ -35,7 +47,7 @@ def _verdicts(effect: Effect, situation: Situation) -> Iterator[Verdict | None]:
         yield places.on_reading(situation, kind, subject)
     elif kind == COMMAND:
         yield from _by_project_rules(subject, situation)
-    elif kind != WRITE or not places.is_sink(subject):
+    elif kind != ENTER and (kind != WRITE or not places.is_sink(subject)):
         yield _on_acting(effect, situation)
         if situation.frozen is not None:
             yield by_rule("frozen", situation.frozen.rstrip("."))

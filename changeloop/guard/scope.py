@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from changeloop.guard.effects import DOWNLOADED, SOME_NAME, UNKNOWN, Effect, PastLimit, derived_from, is_unknown
+from changeloop.guard.effects import DOWNLOADED, ENTER, SOME_NAME, UNKNOWN, Effect, PastLimit, derived_from, is_unknown
 
 MOST_STEPS = 40_000
 LONGEST_VALUE = 1_000_000
@@ -70,6 +70,7 @@ class Scope:
         path = self.path(word)
         folder = path if is_unknown(path) else os.path.normpath(path)
         self.variables |= {"OLDPWD": self.folder, "PWD": folder, ".": folder}
+        self.note(ENTER, folder)
 
     def path(self, word: str) -> str:
         """Absolute, unless it starts with something unknown, and through the links that the script has made."""

@@ -1,11 +1,10 @@
 """`cl doctor`: find and explain each broken state, and repair the safe ones."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from changeloop.agents import freeze, pins
+from changeloop.agents import freeze
 from changeloop.errors import Refusal, listing
-from changeloop.maintenance import config_health, gates, state_health
+from changeloop.maintenance import config_health, gates, hook_health, state_health
 from changeloop.maintenance.finding import Finding
 from changeloop.store.project import Project
 
@@ -26,7 +25,7 @@ class HealthReport(NamedTuple):
 
 def check_health(project: Project, *, fix: bool, freeze_on_drift: bool = False) -> HealthReport:
     rows = []
-    for check in (*state_health.CHECKS, *config_health.CHECKS, _hooks):
+    for check in (*state_health.CHECKS, *config_health.CHECKS, *hook_health.CHECKS):
         try:
             for finding in check(project):
                 rows.append(_handle(finding, fix))
@@ -52,11 +51,3 @@ def _handle(finding: Finding, fix: bool) -> CheckedFinding:
     except Refusal as refusal:
         return row._replace(fix=f"The repair failed: {refusal.message} {refusal.fix}")
     return row._replace(fixed=True)
-
-
-def _hooks(project: Project) -> Iterator[Finding]:
-    for message in pins.drift(project):
-        fix = "If you did not make that edit, find out who did. `cl agent install HOST` writes it anew."
-        yield Finding("hook-drift", message, fix)
-    if freeze.frozen(project):
-        yield Finding("frozen", "Agents are frozen.", "A person lifts that with `cl freeze --lift`.", "warning")

@@ -44,7 +44,8 @@ def test_the_rest_of_the_settings_is_kept(quick):
     for host in ("claude", "codex"):
         quick.cl("agent", "install", host)
     settings = json.loads(quick.read(".claude/settings.json"))
-    assert settings["permissions"] == {"deny": ["WebFetch"], "additionalDirectories": ["../shop.sandboxes"]}
+    assert settings["permissions"]["deny"] == ["WebFetch"]
+    assert settings["permissions"]["additionalDirectories"] == ["../shop.sandboxes"]
     assert len(settings["hooks"]["PreToolUse"]) == 2
     assert tomllib.loads(quick.read(".codex/config.toml"))["mcp_servers"].keys() == {"mail", "changeloop"}
     for host in ("claude", "codex"):
