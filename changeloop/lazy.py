@@ -23,6 +23,10 @@ _FOR_A_PROOF = """
     proof.comparisons.side_effects proof.job_pool proof.reports.names proof.runner proof.service proof.tools
     sandbox.checkout sandbox.setup_products sandbox.shell sandbox.stages store.signing teams.cluster
 """
+# What reads the text of a change, whose answers are remembered.
+_FOR_A_NEW_SNAPSHOT = """
+    contract.dependencies proof.comparisons.new_names proof.comparisons.rows proof.rigging.inspection
+"""
 # What the hook needs only for some commands and events.
 _FOR_THE_HOOK = """
     agents.authors agents.briefing agents.server change.decisions change.locating change.registry contract.config
@@ -47,6 +51,6 @@ class _StandIn(ModuleType):
 
 
 def defer() -> None:
-    own = (f"changeloop.{name}" for name in (_FOR_A_PROOF + _FOR_THE_HOOK).split())
+    own = (f"changeloop.{name}" for name in (_FOR_A_PROOF + _FOR_A_NEW_SNAPSHOT + _FOR_THE_HOOK).split())
     for name in (*_LIBRARIES.split(), *own):
         sys.modules.setdefault(name, _StandIn(name))

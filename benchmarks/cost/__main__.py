@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.cost import commits, shop
+from benchmarks.speed.repositories import use_private_settings
 
 
 def main() -> None:
@@ -17,8 +18,7 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory(prefix="cl-cost-") as temporary:
         folder = Path(temporary).resolve()
-        (folder / "gitconfig").write_text("[user]\nname = B\nemail = b@example.com\n[gc]\nauto = 0\n")
-        os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "XDG_STATE_HOME": str(folder / "state")}
+        use_private_settings(folder)
         if options.repository:
             commits.replay(options.repository.resolve(), folder / "project", options.commits)
         else:

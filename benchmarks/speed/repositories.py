@@ -1,6 +1,7 @@
 """The repositories that are measured: ten trivial checks, each with a tenth of the tree as its inputs."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,11 @@ def run(*command: object, cwd: Path, stdin: bytes = b"") -> str:
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stdout.decode()}{done.stderr.decode()}")
     return done.stdout.decode()
+
+
+def use_private_settings(folder: Path) -> None:
+    (folder / "gitconfig").write_text("[user]\nname = B\nemail = b@example.com\n[gc]\nauto = 0\n")
+    os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "XDG_STATE_HOME": str(folder / "state")}
 
 
 def build(root: Path, files: int) -> Path:

@@ -70,7 +70,8 @@ def evaluate(
     scheduler: Scheduler, position: Position, at_land: AtLand | None = None, decisions: Decisions | None = None
 ) -> Evaluation:
     project, contract, policy = scheduler.project, position.contract, position.policy
-    risk = risk_of(project, policy, contract.declared.risk, [*position.work, *(at_land.own_paths if at_land else ())])
+    touched = [*position.work, *(at_land.own_paths if at_land else ())]
+    risk = risk_of(project, policy, contract.declared.risk, touched, position.diff)
     level = policy.acceptance.at(risk.tier)
     decisions = decisions or Decisions.of(position.change)
     ruling = rejections.ruling_on(project, position, decisions)

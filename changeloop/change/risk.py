@@ -1,13 +1,16 @@
 """A change's risk tier, with the rule and the path that set it. Size plays no part."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from changeloop.change.multirepo import MOUNT
-from changeloop.contract import kinds, patterns
+from changeloop.contract import dependencies, kinds, patterns
 from changeloop.contract.schema import Config, RiskRules, Tier
+from changeloop.git import trees
 from changeloop.store.project import Project
+
+Diff = Mapping[str, trees.Difference]
 
 TIERS = ("low", "medium", "high")
 
@@ -51,10 +54,14 @@ class Risk(NamedTuple):
     checks: list[str]  # that it asks for
 
 
-def risk_of(project: Project, policy: Config, floor: Tier, paths: Sequence[str]) -> Risk:
+def risk_of(project: Project, policy: Config, floor: Tier, paths: Sequence[str], diff: Diff) -> Risk:
     rules = policy.risk
     mounts = tuple(f"{MOUNT}/{name}/" for name in policy.repositories)
-    reasons = [*project.cache.remember(("risk", rules, paths, mounts), lambda: list(_reasons(rules, paths, mounts)))]
+
+    def find() -> list[Reason]:
+        return list(_reasons(rules, paths, mounts, _with_the_same_dependencies(project, diff)))
+
+    reasons = [*project.cache.remember(("risk", rules, paths, mounts, [diff.get(path) for path in paths]), find)]
     if signers := [path for path in paths if policy.signing.signers in (path, _unmounted(path, mounts))]:
         reasons.append(Reason("high", "the list of signers", signers[0]))
     if floor != "low":
@@ -64,7 +71,15 @@ def risk_of(project: Project, policy: Config, floor: Tier, paths: Sequence[str])
     return Risk(tier, [reason for reason in reasons if reason.tier == tier], checks)
 
 
-def _reasons(rules: RiskRules, paths: Sequence[str], mounts: tuple[str, ...]) -> Iterator[Reason]:
+def _with_the_same_dependencies(project: Project, diff: Diff) -> set[str]:
+    """The manifests in which only something else has changed."""
+    paths = patterns.select(kinds.DEPENDENCY_MANIFESTS, diff)
+    old = trees.read(project.git, {path: entry for path in paths if (entry := diff[path].old)})
+    new = trees.read(project.git, {path: entry for path in paths if (entry := diff[path].new)})
+    return {p for p in paths if dependencies.of(p, old.get(p, b"")) == dependencies.of(p, new.get(p, b""))}
+
+
+def _reasons(rules: RiskRules, paths: Sequence[str], mounts: tuple[str, ...], harmless: set[str]) -> Iterator[Reason]:
     """Each rule that applies, with the first path that it applies to."""
     yield from (Reason("high", "risk.high.paths", path) for path in patterns.select(rules.high.paths, paths)[:1])
     yield from (Reason("medium", "risk.medium.paths", path) for path in patterns.select(rules.medium.paths, paths)[:1])
@@ -74,6 +89,7 @@ def _reasons(rules: RiskRules, paths: Sequence[str], mounts: tuple[str, ...]) ->
     for name, telling in _HIGH_WORDS.items():
         if path := next((path for path in code if not words[path].isdisjoint(telling.split())), None):
             yield Reason("high", name, path)
+    code = [path for path in code if path not in harmless]
     within = {path: _unmounted(path, mounts) for path in code}
     for (tier, name), usual in _PATHS.items():
         matched = set(patterns.select(usual, list(within.values())))

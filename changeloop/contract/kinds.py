@@ -14,7 +14,8 @@ ARCHIVE = "openspec/changes/archive"
 
 HUMAN = "human"  # the check of a claim that a person judges
 
-READS_ONLY_THE_CHANGE = ("secrets", "policy", "untested-hunks", "review")
+DRIVES_ANOTHER = ("mutants", "untested-hunks")
+READS_ONLY_THE_CHANGE = ("secrets", "policy", "review", *DRIVES_ANOTHER)
 NEEDS_A_CONTRACT = ("untested-hunks", "review")
 
 _TEST_COMMAND = r"\b(pytest|unittest|tox|jest|vitest|mocha|playwright|rspec|(npm|pnpm|yarn|cargo|go|make|run) test)\b"
@@ -101,7 +102,7 @@ def takes_changed_files(check: Check) -> bool:
 
 def driven_check(check: Check) -> str:
     """The name of the check that this one runs, if it runs one."""
-    return str(check.options["check"]) if check.uses == "untested-hunks" else ""
+    return str(check.options["check"]) if check.uses in DRIVES_ANOTHER else ""
 
 
 def commands_of(check: Check) -> list[str | list[str]]:

@@ -24,10 +24,10 @@ def test_settings(path: str, content: bytes) -> object:
     with suppress(ValueError, configparser.Error, RecursionError):
         text = content.decode("utf-8-sig")
         if name == "setup.cfg":
-            return _pytest_section(_sections(text))
+            return _pytest_section(sections_of(text))
         if name in _PARTS:
             data = json.loads(text or "{}") if name == "package.json" else tomllib.loads(text) if _PARTS[name] else {}
-            return [_part(data, dotted) for dotted in _PARTS[name]]
+            return [part_of(data, dotted) for dotted in _PARTS[name]]
     return content
 
 
@@ -43,14 +43,14 @@ def with_test_settings_of(path: str, content: bytes, other: bytes) -> bytes:
 
 def _graft_toml(text: str, other: str) -> str | None:
     ours, theirs = tomllib.loads(text), tomllib.loads(other)
-    differing = [part for part in _PYTEST_PARTS if _part(ours, part) != _part(theirs, part)]
+    differing = [part for part in _PYTEST_PARTS if part_of(ours, part) != part_of(theirs, part)]
     for dotted in differing:
         *parents, last = dotted.split(".")
         table = ours
         for key in parents:
             table = table.setdefault(key, {})
         table.pop(last, None)
-        table |= {} if _part(theirs, dotted) is None else {last: _part(theirs, dotted)}
+        table |= {} if part_of(theirs, dotted) is None else {last: part_of(theirs, dotted)}
     return tomlkit.dumps(ours) if differing else None
 
 
@@ -64,7 +64,7 @@ def _graft_json(text: str, other: str) -> str | None:
 
 
 def _graft_ini(text: str, other: str) -> str | None:
-    ours, theirs = _sections(text), _sections(other)
+    ours, theirs = sections_of(text), sections_of(other)
     if _pytest_section(ours) == _pytest_section(theirs):
         return None
     ours.remove_section("tool:pytest")
@@ -73,7 +73,7 @@ def _graft_ini(text: str, other: str) -> str | None:
     return result.getvalue()
 
 
-def _sections(text: str) -> configparser.ConfigParser:
+def sections_of(text: str) -> configparser.ConfigParser:
     sections = configparser.ConfigParser(interpolation=None)
     sections.optionxform = str  # type: ignore[assignment, method-assign]  # keeps the keys' case
     sections.read_string(text)
@@ -84,7 +84,7 @@ def _pytest_section(sections: configparser.ConfigParser) -> dict[str, str]:
     return dict(sections["tool:pytest"]) if "tool:pytest" in sections else {}
 
 
-def _part(data: object, dotted: str) -> object:
+def part_of(data: object, dotted: str) -> object:
     for key in dotted.split("."):
         data = data.get(key) if isinstance(data, dict) else None
     return data

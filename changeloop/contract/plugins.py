@@ -7,7 +7,7 @@ CHECKS = "changeloop.checks"
 REPORTS = "changeloop.reports"
 
 BUILT_IN = {
-    CHECKS: ("secrets", "policy", "golden", "untested-hunks", "review"),
+    CHECKS: ("secrets", "policy", "golden", "mutants", "untested-hunks", "review"),
     REPORTS: ("junit", "jest", "sarif", "tap", "cargo", "go", "django"),
 }
 

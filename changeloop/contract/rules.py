@@ -28,6 +28,13 @@ class Golden(Section):
     file: FilePath = Field(description="The committed file that it must equal.")
 
 
+class Mutants(Section):
+    check: Text = Field(description="The check that runs the tests.")
+    paths: Selection = Field(["**"], description="The changed files to mutate. Tests and prose never are.")
+    budget: Seconds = Field(60, description="Seconds for all the runs together.")
+    most_shown: Count = Field(3, description="It stops after so many survivors.")
+
+
 class UntestedHunks(Section):
     check: Text = Field(description="The check that runs the tests.")
     paths: Selection = Field(["**"], description="The changed files to try. Tests and prose never are.")
@@ -55,6 +62,7 @@ OPTIONS: dict[str, type[BaseModel]] = {
     "secrets": Secrets,
     "policy": Policy,
     "golden": Golden,
+    "mutants": Mutants,
     "untested-hunks": UntestedHunks,
     "review": Review,
 }

@@ -92,7 +92,8 @@ def run_checks(scheduler: Scheduler, target: str, tip: Commit, tree: str, change
 
 
 def risk_between(project: Project, policy: Config, old: str, new: str) -> Risk:
-    return risk_of(project, policy, "low", list(diff_between(project, old, new)))
+    diff = diff_between(project, old, new)
+    return risk_of(project, policy, "low", list(diff), diff)
 
 
 def _landed(project: Project, change: Change) -> tuple[Commit, Ending]:

@@ -9,7 +9,8 @@ from changeloop import __version__
 from changeloop.contract import kinds, needs, patterns, plugins
 from changeloop.errors import listing
 from changeloop.git import trees
-from changeloop.proof.job import About, Job
+from changeloop.proof import claim_files
+from changeloop.proof.job import About, Job, fit_a_command
 from changeloop.proof.keys import Key, key_of
 from changeloop.proof.subject import Subject, diff_between
 from changeloop.store import records
@@ -31,7 +32,9 @@ def bound(project: Project, subject: Subject, job: Job) -> Job:
     if not kinds.reads_change(job.check):
         return job
     about = _about(subject)
-    if job.check.uses == "untested-hunks":
+    if job.check.uses == "mutants":
+        about = about._replace(test_files=_claimed_files(project, subject, kinds.driven_check(job.check), about))
+    if job.check.uses in kinds.DRIVES_ANOTHER:
         return job._replace(key=_driving(project, subject, job, about), about=about)
     facts, fault = _bond(project, subject, job, about)
     return job._replace(key=key.with_parts(key.parts._replace(change=records.digest(facts)), fault), about=about)
@@ -73,6 +76,18 @@ def _rules(project: Project, subject: Subject, globs: list[str]) -> _Bond:
     return (old, new), f"`{listing(unmatched)}` matches no policy file" if unmatched else ""
 
 
+def _claimed_files(project: Project, subject: Subject, check: str, about: About) -> list[str]:
+    """None if the whole suite must run."""
+    driven = subject.config.checks.get(check)
+    claims = [claim for claim in subject.contract.claims if claim.check == check]
+    if not driven or not driven.run_tests or not all(claim.tests for claim in claims):
+        return []
+    diff = diff_between(project, about.base, about.tree)
+    own = subject._replace(tree=about.tree, base=subject.base._replace(tree=about.base), diff=diff)
+    files = claim_files.files_with(project, own, check, [selector for claim in claims for selector in claim.tests])
+    return files if fit_a_command(files) else []
+
+
 def _driving(project: Project, subject: Subject, job: Job, about: About) -> Key:
     """The key of a check that runs another on parts of the change."""
     name = kinds.driven_check(job.check)
@@ -83,7 +98,7 @@ def _driving(project: Project, subject: Subject, job: Job, about: About) -> Key:
     other = key_of(project, subject.config, name, about.tree, job.parent)
     diff = diff_between(project, about.base, about.tree)
     code = {path: sides for path, sides in diff.items() if not path.startswith("openspec/")}
-    parts = job.key.parts._replace(change=records.digest(other.digest, code, subject.config.tests))
+    parts = job.key.parts._replace(change=records.digest(other.digest, code, subject.config.tests, *about.test_files))
     return job.key.with_parts(parts, other.fault)._replace(programs=other.programs, whole_tree=other.whole_tree)
 
 

@@ -7,10 +7,12 @@ from changeloop.contract.kinds import HUMAN
 from changeloop.contract.schema import Claim
 from changeloop.errors import listing
 from changeloop.proof import quarantine, selectors
+from changeloop.proof.base_job import job_on_base
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.findings import Decision, basis_of_claim
 from changeloop.proof.receipts import Receipt, Status
 from changeloop.proof.results import Result
+from changeloop.proof.scheduler import Scheduler
 from changeloop.proof.subject import OnBase, Subject
 
 
@@ -31,7 +33,9 @@ class ClaimVerdict(NamedTuple):
         return self.on_base.note if self.on_base and self.on_base.colour == "absent" else ""
 
 
-def judge_claim(subject: Subject, claim: Claim, checks: Mapping[str, CheckVerdict]) -> ClaimVerdict:
+def judge_claim(
+    scheduler: Scheduler, subject: Subject, claim: Claim, checks: Mapping[str, CheckVerdict]
+) -> ClaimVerdict:
     check = checks.get(claim.check)
     basis = basis_of_claim(claim, check.job.key.digest if check else None)
     if waiver := subject.waivers.of("claim", claim.id, basis):
@@ -53,10 +57,22 @@ def judge_claim(subject: Subject, claim: Claim, checks: Mapping[str, CheckVerdic
         return ClaimVerdict(
             claim, basis, "inconclusive", f"{shaky} is in quarantine, so no claim can rest on it", tests
         )
+    if check.status == "pass":
+        tests = _without_old_skips(scheduler, subject, claim, tests)
     status, note = _status(claim, check.receipt, tests)
     if check.is_partial and status != "fail" and all(test.outcome != "unloaded" for test in check.receipt.tests):
         return ClaimVerdict(claim, basis, "missing", "it waits for the whole suite")
     return ClaimVerdict(claim, basis, status, note, tests)
+
+
+def _without_old_skips(scheduler: Scheduler, subject: Subject, claim: Claim, tests: list[Result]) -> list[Result]:
+    """A test that was skipped on the base does not count where it is named together with others, as by its file."""
+    skipped = {test for test in tests if test.outcome == "skip"}
+    if not skipped or any(map(skipped.issuperset, selectors.matching_each(claim.tests, tests).values())):
+        return tests
+    base = scheduler.look(job_on_base(scheduler, subject, claim.check), "to see what was skipped before")
+    before = {test.id for test in base.tests if test.outcome == "skip"} if base else set()
+    return [test for test in tests if test not in skipped or test.id not in before]
 
 
 def _status(claim: Claim, receipt: Receipt, tests: Sequence[Result]) -> tuple[Status, str]:

@@ -22,6 +22,7 @@ class About(NamedTuple):
     retires: list[Json]
     risk: str
     evidence: Sequence[str] = ()  # what the measured checks showed, for a review
+    test_files: Sequence[str] = ()  # those of the claims, for `mutants`
 
 
 class Job(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import audit, checks, new_packages, notices, reviewing, unchecked
+from changeloop.proof import audit, checks, new_packages, notices, reviewing, special_cases, unchecked
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.claims import ClaimVerdict, judge_claim
-from changeloop.proof.comparisons import claims_on_base, old_tests
+from changeloop.proof.comparisons import claims_on_base, idle_tests, old_tests
 from changeloop.proof.comparisons.mixed_trees import MixedTrees
 from changeloop.proof.findings import Finding
 from changeloop.proof.results import Result
@@ -20,7 +20,7 @@ def judge(scheduler: Scheduler, subject: Subject) -> Proof:
     """Judge from the receipts that there are, and tell the scheduler which runs are lacking."""
     mixed = MixedTrees(scheduler.project, subject)
     verdicts = checks.judge_checks(scheduler, subject)
-    claims = [judge_claim(subject, claim, verdicts) for claim in subject.contract.claims]
+    claims = [judge_claim(scheduler, subject, claim, verdicts) for claim in subject.contract.claims]
     findings = list(unchecked.findings_of(scheduler.project, subject, list(verdicts.values())))
     findings += new_packages.findings_of(scheduler.project, subject, list(verdicts.values()))
     findings += (found for check in verdicts.values() for found in checks.findings_of(scheduler, subject, check))
@@ -38,6 +38,8 @@ def judge(scheduler: Scheduler, subject: Subject) -> Proof:
         if all_tried:  # until then, nobody knows which edits the claims declare
             findings += old.findings
             declared += old.declared
+    findings += special_cases.findings_of(scheduler.project, subject)
+    findings += idle_tests.findings_of(subject, mixed, list(verdicts.values()))
     findings += _uncompared(mixed, verdicts)
     findings += _rejected_receipts(scheduler, subject)
     for check in verdicts.values():
@@ -62,7 +64,10 @@ def _with_base(
 
     def tried(verdict: ClaimVerdict) -> ClaimVerdict:
         known = subject.on_own_base.get(verdict.claim.id)
-        return verdict._replace(on_base=known or claims_on_base.try_on_base(scheduler, subject, mixed, verdict, files))
+        verdict = verdict._replace(
+            on_base=known or claims_on_base.try_on_base(scheduler, subject, mixed, verdict, files)
+        )
+        return verdict._replace(note=claims_on_base.note_on(verdict))
 
     return [tried(verdict) if _names_passing_tests(verdict, check) else verdict for verdict in claims]
 

@@ -17,6 +17,7 @@ class OnBase(NamedTuple):
     colour: str  # `red`, `green`, `absent` (they cannot run there, which is weaker than red) or `unknown`
     note: str = ""
     tests: tuple[str, ...] = ()  # the ids that are red or absent
+    does_not_load: bool = False  # as against a hang or a crash
 
 
 class Own(NamedTuple):

@@ -22,6 +22,8 @@ _SOURCES = (
     "openspec",
     "proof",
     "proof/comparisons",
+    "proof/rigging",
+    "proof/syntax",
 )
 
 

@@ -50,16 +50,22 @@ def _setup_steps(ecosystem: Ecosystem) -> Sequence[str]:
 def _checks(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
     yield from ("", "# Each check runs in a clean worktree. With a report, claims can name single tests.", "checks:")
     names: list[str] = []
+    mutable: list[str] = []
     for ecosystem in ecosystems:
         for path, check in [*([(None, ecosystem.check)] if ecosystem.check else []), *ecosystem.packages.items()]:
             package = "" if path is None else (ecosystem.folder + path).rstrip("/") or "."
             names.append(_name_of(check, package, ecosystem, names))
             yield from _check(names[-1], within(ecosystem.folder, check), package)
+            if ecosystem.name in ("python", "node") and not check.only_builds:
+                mutable.append(names[-1])
             if ecosystem.tokens:  # a package manager reads its settings when it runs a script, too
                 yield f"    pass_env: {_sequence(ecosystem.tokens)}"
     if not names:
         yield from _check("unit", _PLACEHOLDER)
         yield '    # report: junit  # if it writes JUnit XML to "$CL_REPORT"'
+    if mutable:
+        yield "  # Turn this on to see the mistakes in changed lines that the tests would miss, in up to a minute:"
+        yield f"  # mutants: {{uses: mutants, with: {{check: {mutable[0]}}}}}"
 
 
 def _name_of(check: Check, package: str, ecosystem: Ecosystem, taken: list[str]) -> str:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from changeloop.proof.comparisons.base_runs import Seen
 from changeloop.proof.comparisons.mixed_trees import MixedTrees
-from changeloop.proof.comparisons.tokens import SCRIPTS
 from changeloop.proof.results import Result
 from changeloop.proof.subject import Subject
+from changeloop.proof.syntax.endings import SCRIPTS
 
 
 class Baseline(NamedTuple):

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,8 +9,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from changeloop.bash import text_of
-from changeloop.proof.comparisons import javascript, tokens
 from changeloop.proof.comparisons.spelled import Spelled
+from changeloop.proof.syntax import javascript
+from changeloop.proof.syntax.endings import SCRIPTS
+from changeloop.proof.syntax.python import parse_python
 from changeloop.store import records
 
 _IDLE_WORDS = {
@@ -27,7 +28,7 @@ class Body(NamedTuple):
 
 
 def can_read(path: str) -> bool:
-    return path.endswith((".py", *tokens.SCRIPTS))
+    return path.endswith((".py", *SCRIPTS))
 
 
 def read(path: str, text: str) -> dict[str, Spelled]:
@@ -41,14 +42,6 @@ def read(path: str, text: str) -> dict[str, Spelled]:
 def _together(namesakes: list[Body]) -> Spelled:
     hollow = sum(body.is_hollow for body in namesakes)
     return Spelled(records.digest(namesakes), hollow, len(namesakes) - hollow)
-
-
-def parse_python(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _of_python(text: str) -> Iterator[tuple[str, Body]]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from changeloop.errors import listing
 from changeloop.proof import first_run, selectors
 from changeloop.proof.base_job import job_on_base
 from changeloop.proof.claims import ClaimVerdict
@@ -17,7 +18,8 @@ from changeloop.store import records
 
 _MOST_ATTEMPTS = 4
 _HOLLOW = OnBase("green", "its test uses nothing but constants, so no code can make it fail")
-_WORST_FIRST = {"new": ("green", "unknown", "absent", "red"), "kept": ("red", "unknown", "absent", "green")}
+# One red test makes a claim new, and keeps it from being kept.
+_DECISIVE_FIRST = {"new": ("red", "absent", "unknown", "green"), "kept": ("red", "unknown", "absent", "green")}
 
 
 def try_on_base(
@@ -27,10 +29,25 @@ def try_on_base(
     found = _colour(scheduler, subject, mixed, verdict, files)
     if not found or found.colour != ("absent" if verdict.claim.kind == "new" else "green"):
         return found
-    # No run has seen these tests fail, so only their text can show that they never will.
-    written = mixed.texts.tests_in(subject.tree, (test.file for test in verdict.tests if test.file in subject.diff))
-    bodies = (written.get((test.file, test.function)) for test in verdict.tests)
-    return _HOLLOW if all(body and body.is_hollow for body in bodies) else found
+    # No run has seen these tests fail, so only their text can show that they must, or never will.
+    unseen = [test for test in verdict.tests if test.id in found.tests or verdict.claim.kind == "kept"]
+    edited = {test.file for test in unseen if test.file in subject.diff}
+    written = mixed.texts.tests_in(subject.tree, edited)
+    if all((body := written.get((test.file, test.function))) and body.is_hollow for test in unseen):
+        return _HOLLOW
+    lacking = mixed.texts.new_names_used(edited) if found.does_not_load else {}
+    if red := [test for test in unseen if (test.file, test.function) in lacking]:
+        return OnBase("red", f"{red[0].id} needs `{lacking[red[0].file, red[0].function]}`", found.tests)
+    return found
+
+
+def note_on(verdict: ClaimVerdict) -> str:
+    """Which tests carry a new claim, where it also names guards."""
+    if verdict.claim.kind != "new" or not verdict.on_base or verdict.on_base.colour != "red":
+        return ""
+    red = dict.fromkeys(test.function for test in verdict.tests if test.id in verdict.on_base.tests)
+    guards = {test.function for test in verdict.tests}.difference(red)
+    return f"red on the base: {listing(red)}; not red there: {listing(sorted(guards))}" if guards else ""
 
 
 def _colour(
@@ -46,7 +63,7 @@ def _colour(
             return None
         if {test.id for test in verdict.tests} <= {test.id for test in base.tests if test.outcome == "pass"}:
             return OnBase("green")
-    found = _worst(trial, verdict)
+    found = _decisive(trial, verdict)
     if not found or not narrows or found.colour not in ("red", "absent"):
         return found
     # A test that cannot pass without the other files is red on any code.
@@ -55,17 +72,17 @@ def _colour(
     )
     if not control:
         return None
-    passes_alone = {test.id for test in verdict.tests} <= {test.id for test in control.tests if test.outcome == "pass"}
-    return found if passes_alone else _worst(trial._replace(files=[]), verdict)
+    passes_alone = {test.id for test in control.tests if test.outcome == "pass"}.issuperset(found.tests)
+    return found if passes_alone else _decisive(trial._replace(files=[]), verdict)
 
 
-def _worst(trial: "_Trial", verdict: ClaimVerdict) -> OnBase | None:
+def _decisive(trial: "_Trial", verdict: ClaimVerdict) -> OnBase | None:
     results = [trial.run(selectors.matching(selector, verdict.tests)) for selector in verdict.claim.tests]
     known = [result for result in results if result]
     if len(known) < len(results):
         return None
-    worst = min(known, key=lambda result: _WORST_FIRST[verdict.claim.kind].index(result.colour))
-    return worst._replace(tests=tuple(test for result in known for test in result.tests))
+    first = min(known, key=lambda result: _DECISIVE_FIRST[verdict.claim.kind].index(result.colour))
+    return first._replace(tests=tuple(test for result in known for test in result.tests))
 
 
 def findings_of(subject: Subject, verdict: ClaimVerdict) -> Iterator[Finding]:
@@ -122,7 +139,7 @@ class _Trial(NamedTuple):
             elif not receipt.tests and receipt.exit:
                 return self._never_started(receipt, tests)
             elif receipt.failures or self._is_partly_there(receipt, tests):
-                return _absent(tests, "its test cannot run on the base")
+                return _unloaded(tests, "its test cannot run on the base")
             elif runner == "new files" and self.mixed.changed_manifests:
                 runner = "new files and settings"  # which may be what lets the runner find the test
             else:
@@ -140,7 +157,7 @@ class _Trial(NamedTuple):
         if base_runs.broke_down(self.scheduler, self.subject, receipt):
             return _absent(tests, f"the tests do not finish on the base, where {receipt.note}")
         if receipt.category == "setup" and {test.file for test in tests}.intersection(receipt.named_files):
-            return _absent(tests, "its test file does not build on the base, as is usual when it uses a new name")
+            return _unloaded(tests, "its test file does not build on the base")
         if receipt.status == "error" or (receipt.status == "inconclusive" and not receipt.tests and not receipt.exit):
             return OnBase("unknown", receipt.note)
         ids, own = {test.id for test in tests}, {test.file for test in tests}
@@ -152,9 +169,9 @@ class _Trial(NamedTuple):
         if {test.id for test in there} == ids:
             return OnBase("green", f"{there[0].id} {'passes' if there[0].outcome == 'pass' else 'is skipped'}")
         if any(test.outcome == "unloaded" and (test.file in own or "" in own) for test in receipt.tests):
-            return _absent(tests, "its test file does not load on the base, as is usual when it uses a new name")
+            return _unloaded(tests, "its test file does not load on the base")
         if (receipt.tests or not receipt.exit) and own - set(self.mixed.test_files(own)):
-            return _absent(tests, "its test lives in a source file, which the base lacks")
+            return _unloaded(tests, "its test lives in a source file, which the base lacks")
         return None
 
     def _never_started(self, receipt: Receipt, tests: Sequence[Result]) -> OnBase | None:
@@ -169,7 +186,7 @@ class _Trial(NamedTuple):
                 return None
             if not {test.id for test in control.tests}.issuperset(test.id for test in tests):
                 return OnBase("unknown", f"`run_tests` does not run its test (`cl receipts show {control.id}`)")
-        return _absent(tests, "its test cannot run on the base")
+        return _unloaded(tests, "its test cannot run on the base")
 
     def _is_partly_there(self, receipt: Receipt, tests: Sequence[Result]) -> bool:
         """Cases that the code itself generates may be new, while the function is not."""
@@ -179,3 +196,7 @@ class _Trial(NamedTuple):
 
 def _absent(tests: Sequence[Result], note: str) -> OnBase:
     return OnBase("absent", note, tuple(test.id for test in tests))
+
+
+def _unloaded(tests: Sequence[Result], note: str) -> OnBase:
+    return _absent(tests, note)._replace(does_not_load=True)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from changeloop.bash import text_of
-from changeloop.proof.comparisons import bodies, javascript, side_effects
+from changeloop.proof.comparisons import bodies, side_effects
 from changeloop.proof.comparisons.spelled import Reach
-from changeloop.proof.comparisons.tokens import SCRIPTS
+from changeloop.proof.syntax import javascript
+from changeloop.proof.syntax.endings import SCRIPTS
+from changeloop.proof.syntax.python import parse_python
 
 # pytest and unittest act on these names without a test's mentioning them.
 _SPECIAL_NAME = r"(?i)pytest|set_?up|tear_?down|load_tests|__|\*"
@@ -110,7 +112,7 @@ def _may_act(path: str, changed: list[_Step], before: list[_Step], command: str)
 
 
 def _python_steps(text: str) -> list[_Step] | None:
-    module = bodies.parse_python(text)
+    module = parse_python(text)
     return [step for node in module.body for step in _python_step(node, "")] if module else None
 
 

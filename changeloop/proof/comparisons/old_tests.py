@@ -77,7 +77,7 @@ def compare(
         undeclared = {test: code for test, code in undeclared.items() if test not in innocent}
         if cleared.flaky:
             findings.append(flaky(subject, check, cleared.flaky, "has old tests that both failed and passed"))
-    findings += _grouped(subject, check.name, undeclared)
+    findings += _grouped(subject, check.name, undeclared, heir)
     if not base.tests:
         findings += _without_base(mixed, base, unknown, bool(old.unreadable))
     if rerun:
@@ -137,7 +137,10 @@ def _lost(
     if rerun:
         excused = {test.id for test in (*check.receipt.failures, *_displaced(mixed, rerun))}
         lost |= {test: "test-weakened" for test in losses.broken(old, rerun.tests) if test.id not in excused}
-    return lost | losses.lost(old, now, heir, blames_failures=not check.waiver), heir
+    gone = losses.lost(old, now, heir, blames_failures=not check.waiver)
+    fewer = (test for test, code in gone.items() if code == "test-removed" and losses.function_of(test) in heir)
+    repeats = {test for test in fewer if mixed.texts.only_lost_repeats(test.file, test.function)}
+    return lost | {test: code for test, code in gone.items() if test not in repeats}, heir
 
 
 def _displaced(mixed: MixedTrees, rerun: Seen) -> list[Result]:
@@ -201,7 +204,7 @@ def _about_the_code(subject: Subject, mixed: MixedTrees, check: str) -> Iterator
         yield Finding("test-aware", f"{check}:{path}", message, fix, side_effects.only_asks(words), path, basis)
 
 
-def _grouped(subject: Subject, check: str, lost: Mapping[Result, str]) -> Iterable[Finding]:
+def _grouped(subject: Subject, check: str, lost: Mapping[Result, str], heir: Heirs) -> Iterable[Finding]:
     groups = defaultdict(list)
     for test, code in lost.items():
         groups[code, test.file].append(test)
@@ -209,6 +212,18 @@ def _grouped(subject: Subject, check: str, lost: Mapping[Result, str]) -> Iterab
         names = list(dict.fromkeys(test._replace(name=test.function).id for test in tests))
         was = "passed" if all(test.outcome == "pass" for test in tests) else "is"
         message = _MESSAGES[code].format(tests=listing(names), was=was)
+        if code == "test-removed" and any(losses.function_of(test) in heir for test in tests):
+            message = _about_rows(tests, heir, was)
         basis = records.digest(sorted(names), subject.diff[file].new if file in subject.diff else None)
         fix = _FIX.format(name=f'"{names[0]}"')
         yield Finding(code, f"{check}:{file}".rstrip(":"), message, fix, True, file, basis)
+
+
+def _about_rows(tests: Sequence[Result], heir: Heirs, was: str) -> str:
+    rows = [test for test in tests if losses.function_of(test) in heir]
+    shortened, gone = (
+        listing(dict.fromkeys(test._replace(name=test.function).id for test in some))
+        for some in (rows, [test for test in tests if losses.function_of(test) not in heir])
+    )
+    message = f"{shortened} still runs, but has lost a row of its parameters: {listing(test.name for test in rows)}."
+    return f"{message} {_MESSAGES['test-removed'].format(tests=gone, was=was)}" if gone else message

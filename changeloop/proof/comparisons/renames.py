@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from changeloop.proof.comparisons import lexing
+from changeloop.proof.syntax import lexing
 
 Texts = Mapping[str, str]  # by path
 
@@ -20,7 +20,7 @@ _WORD = r"[\w$]+"
 
 def renamed(old_code: Texts, new_code: Texts, old_tests: Texts, new_tests: Texts) -> dict[str, str]:
     """Definitions whose line differs only by the name, where the tests have dropped the old name for the new."""
-    before, after = _definitions(old_code), _definitions(new_code)
+    before, after = definitions(old_code), definitions(new_code)
     gone, come = _by_line(before, after), _by_line(after, before)
     lines = [line for line in gone if len(gone[line]) == len(come[line])]
     pairs = [pair for line in lines for pair in zip(gone[line], come[line], strict=True)]
@@ -56,7 +56,7 @@ def applied(names: Mapping[str, str], path: str, text: str) -> str:
     return "".join(pieces)
 
 
-def _definitions(code: Texts) -> dict[str, str]:
+def definitions(code: Texts) -> dict[str, str]:
     """Each name, with its defining line less that name."""
     found = {}
     for text in code.values():
@@ -67,7 +67,7 @@ def _definitions(code: Texts) -> dict[str, str]:
 
 
 def _defined_only_in(code: Texts, other: Texts, path: str) -> set[str]:
-    return _definitions({path: code[path]}).keys() - _definitions({path: other.get(path, "")}).keys()
+    return definitions({path: code[path]}).keys() - definitions({path: other.get(path, "")}).keys()
 
 
 def _by_line(definitions: Mapping[str, str], others: Mapping[str, str]) -> defaultdict[str, list[str]]:

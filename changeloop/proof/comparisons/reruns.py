@@ -50,6 +50,8 @@ class Reruns(NamedTuple):
             return EVERY_FILE
         if not (files := at_stake & old_files):
             return None
+        if mixed.texts.keeps_state:
+            return EVERY_FILE
         return sorted(files) if self._can_take(files) and files < old_files else EVERY_FILE
 
     def run(self, files: Sequence[str], base: Seen) -> Seen | None:

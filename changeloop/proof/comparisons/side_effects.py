@@ -3,8 +3,8 @@
 import ast
 import re
 
-from changeloop.proof.comparisons.bodies import parse_python
-from changeloop.proof.comparisons.tokens import SCRIPTS
+from changeloop.proof.syntax.endings import SCRIPTS
+from changeloop.proof.syntax.python import parse_python
 
 _KNOWS_THE_RUNNER = (
     r"""PYTEST_(?:CURRENT_TEST|VERSION)|\b_pytest\b|['"](?:pytest|unittest)['"] (?:not )?in sys\.\w+"""

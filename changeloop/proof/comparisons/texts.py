@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from changeloop.contract import kinds, patterns
 from changeloop.git import trees
-from changeloop.proof.comparisons import bodies, edits, renames, side_effects
+from changeloop.proof.comparisons import bodies, edits, new_names, renames, rows, side_effects
 from changeloop.proof.comparisons.spelled import Reach, Spelled
+from changeloop.proof.rigging import inspection
 from changeloop.proof.subject import Subject
 from changeloop.store.project import Project
 
@@ -32,7 +33,7 @@ class Texts:
         listed = sorted(set(filter(None, paths)))
 
         def read() -> dict[Place, Spelled]:
-            texts = self._read(tree, filter(bodies.can_read, listed))
+            texts = texts_of(self._project, tree, filter(bodies.can_read, listed))
             return {(path, name): body for path in texts for name, body in bodies.read(path, texts[path]).items()}
 
         return self._project.cache.remember(("tests spelled in", tree, listed), read) if listed else {}
@@ -78,6 +79,31 @@ class Texts:
 
         declared, tree = self._subject.config.tests, self._subject.base.tree
         return self._project.cache.remember(("importers", tree, declared, sorted(paths)), find)
+
+    def new_names_used(self, paths: Collection[str]) -> dict[Place, str]:
+        """The tests of some files that use a name which the change adds to the code, each with that name."""
+
+        def find() -> dict[Place, str]:
+            names = new_names.added(self._old(self._code), self._new(self._code))
+            users = {path: new_names.used(path, text, names) for path, text in self._new(paths).items()}
+            return {(path, test): name for path in users for test, name in users[path].items()}
+
+        return self._about(("new names", sorted(paths)), find) if paths and self._code else {}
+
+    def only_lost_repeats(self, path: str, test: str) -> bool:
+        """Whether the rows of parameters that a test has lost all repeated others."""
+
+        def find() -> list[str]:
+            return rows.only_lost_repeats(path, self._old([path]).get(path, ""), self._new([path]).get(path, ""))
+
+        names = self._about(("repeats", path), find) if path in self._tests and bodies.can_read(path) else []
+        return any(re.fullmatch(name, test) for name in names)
+
+    @cached_property
+    def keeps_state(self) -> bool:
+        """Whether the code that changed leaves something behind, by which one test file can break another."""
+        code = list(filter(bodies.can_read, self._code))
+        return bool(code) and self._about("state", lambda: inspection.keeps_state(self._old(code), self._new(code)))
 
     @cached_property
     def test_aware_code(self) -> dict[str, str]:
@@ -126,15 +152,16 @@ class Texts:
         return self._project.cache.remember((question, self._subject.base.tree, self._tests, sides), work_out)
 
     def _old(self, paths: Iterable[str]) -> dict[str, str]:
-        return self._read(self._subject.base.tree, paths)
+        return texts_of(self._project, self._subject.base.tree, paths)
 
     def _new(self, paths: Iterable[str]) -> dict[str, str]:
-        return self._read(self._subject.tree, paths)
+        return texts_of(self._project, self._subject.tree, paths)
 
-    def _read(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
-        listed = list(paths)
-        git = self._project.git
-        # Listing a large tree is slow, and a command line takes only so many paths.
-        files = trees.listing(git, tree, listed if len(listed) <= _MOST_ARGUMENTS else ()) if listed else {}
-        blobs = trees.read(git, {path: files[path] for path in listed if path in files})
-        return {path: blob.decode("utf-8-sig", "surrogateescape") for path, blob in blobs.items()}
+
+def texts_of(project: Project, tree: str, paths: Iterable[str]) -> dict[str, str]:
+    """Of those paths that the tree has."""
+    listed = list(paths)
+    # Listing a large tree is slow, and a command line takes only so many paths.
+    files = trees.listing(project.git, tree, listed if len(listed) <= _MOST_ARGUMENTS else ()) if listed else {}
+    blobs = trees.read(project.git, {path: files[path] for path in listed if path in files})
+    return {path: blob.decode("utf-8-sig", "surrogateescape") for path, blob in blobs.items()}

@@ -7,8 +7,8 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.token import Comment, String, is_token_subtype
 
-from changeloop.proof.comparisons import javascript
-from changeloop.proof.comparisons.tokens import SCRIPTS
+from changeloop.proof.syntax import javascript
+from changeloop.proof.syntax.endings import SCRIPTS
 
 Piece = tuple[Literal["code", "string", "comment"], str]
 

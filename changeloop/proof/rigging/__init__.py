@@ -1,0 +1,1 @@
+"""Finding code that is written to pass its tests, and not to work. It reads syntax trees, and runs nothing."""

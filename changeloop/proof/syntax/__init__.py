@@ -1,0 +1,1 @@
+"""Parsers for the project's own code and tests."""
