@@ -81,7 +81,7 @@ def _prove(sandbox: Path, name: str, check: str, tests: list[str]) -> Any:
 def _blockers(answer: Any) -> dict[str, str]:
     """A person's approval at high risk is policy, and no verdict."""
     found = {each["code"]: each["message"] for each in answer["findings"] if each["blocking"]}
-    found |= {"contract": problem["message"] for problem in answer["problems"]}
+    found |= {problem["place"]: problem["message"] for problem in answer["problems"]}
     found |= {f"claim-{each['status']}": each["note"] for each in answer["claims"] if each["status"] != "pass"}
     return {code: message for code, message in found.items() if code != "approval-needed"}
 

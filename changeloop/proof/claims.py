@@ -57,8 +57,7 @@ def judge_claim(
         return ClaimVerdict(
             claim, basis, "inconclusive", f"{shaky} is in quarantine, so no claim can rest on it", tests
         )
-    if check.status == "pass":
-        tests = _without_old_skips(scheduler, subject, claim, tests)
+    tests = _without_old_skips(scheduler, subject, claim, tests) if check.status == "pass" else tests
     status, note = _status(claim, check.receipt, tests)
     if check.is_partial and status != "fail" and all(test.outcome != "unloaded" for test in check.receipt.tests):
         return ClaimVerdict(claim, basis, "missing", "it waits for the whole suite")
