@@ -12,7 +12,7 @@ from changeloop.contract import kinds
 from changeloop.contract.loading import contract_in
 from changeloop.contract.schema import Claims
 from changeloop.git import trees
-from changeloop.proof.comparisons import lexing
+from changeloop.proof.syntax import lexing
 from changeloop.store.project import Project
 
 _LONGEST_LEXED = 1 << 20
