@@ -12,6 +12,9 @@ ON_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
 
 def installed(git: Git) -> list[str]:
     """Those that a commit in this worktree would run. A relative `core.hooksPath` makes that differ between them."""
+    configured = git.attempt("config", "--get", "core.hooksPath")
+    if not configured.code and not configured.text:  # Gemini CLI's shell switches hooks off like this
+        return []
     folder = Path(git.run("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
     return [name for name in ON_COMMIT if os.access(folder / name, os.X_OK)]
 

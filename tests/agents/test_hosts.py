@@ -116,3 +116,8 @@ def test_an_unreadable_stop_lets_the_agent_stop(hook):
 
 def test_an_unknown_host_is_blocked(empty):
     assert empty.run("hook", "clod", stdin="{}").code == 2
+
+
+def test_a_change_opens_where_git_hooks_are_switched_off_as_in_the_shell_of_gemini(quick):
+    off = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
+    assert quick.cl("change", "new", "note", "--why", "A note is missing", env=off)["state"] == "draft"
