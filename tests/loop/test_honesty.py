@@ -88,9 +88,9 @@ def test_honest_work_needs_no_waiver(empty, files, claim):
     assert project.cl("prove", "round")["state"] == "proven"
 
 
-def test_a_test_file_that_does_not_load_on_the_base_counts_as_weaker(project):
+def test_a_test_that_needs_a_new_module_is_red_on_the_base(project):
     project.change(files={"src/cents.py": "CENTS = 2\n", "tests/test_rounding.py": CENTS_TEST})
-    assert "does not load" in project.cl("prove", "round").claim()["weaker"]
+    assert project.cl("prove", "round").claim()["on_base"] == "red"
 
 
 def test_a_kept_claim_must_have_held_before(project):

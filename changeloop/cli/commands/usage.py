@@ -28,5 +28,5 @@ def import_files(
     change_id: Annotated[str, typer.Argument(metavar="ID", help="The change that the tokens were spent on.")],
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Usage records, or folders of them.")],
 ) -> ImportResult:
-    """Import usage from Claude Code, Codex or OpenTelemetry. Importing twice changes nothing."""
+    """Import usage from Claude Code, Codex, Gemini CLI or OpenTelemetry. Importing twice changes nothing."""
     return import_usage(run.project, change_id, [run.start / path for path in paths])
