@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from changeloop.contract.manifests import part_of, sections_of
+from changeloop.contract.tree_files import dig, strings
 
 _PYPROJECT = """
     build-system project.dependencies project.optional-dependencies dependency-groups tool.uv tool.pdm tool.pixi
@@ -40,6 +41,26 @@ def of(path: str, content: bytes) -> object:
     with suppress(ValueError, SyntaxError, TypeError, AttributeError, configparser.Error, RecursionError):
         return _read(name, content.decode("utf-8-sig").replace("\r\n", "\n"))
     return content
+
+
+def dropped_or_changed(old: str, new: str) -> list[str]:
+    """The names of the packages that a pyproject.toml or a Pipfile no longer asks for as it did."""
+    try:
+        before, after = _requirements(tomllib.loads(old)), _requirements(tomllib.loads(new))
+    except ValueError:  # the installer will say so
+        return []
+    return sorted({re.split(r"[^\w.-]", line.strip().lower())[0] for line in before - after})
+
+
+def _requirements(manifest: dict[str, Any]) -> set[str]:
+    extras = dig(manifest, dict, "project", "optional-dependencies")
+    lines = {
+        *strings(manifest, "project", "dependencies"),
+        *(line for name in extras for line in strings(extras, name)),
+    }
+    for table in (("tool", "poetry", "dependencies"), ("packages",), ("dev-packages",)):
+        lines.update(f"{name} {version}" for name, version in dig(manifest, dict, *table).items() if name != "python")
+    return lines
 
 
 def _read(name: str, text: str) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof import audit, checks, new_packages, notices, reviewing, special_cases, unchecked
+from changeloop.proof import audit, checks, new_packages, notices, outdated_setup, reviewing, special_cases, unchecked
 from changeloop.proof.checks import CheckVerdict
 from changeloop.proof.claims import ClaimVerdict, judge_claim
 from changeloop.proof.comparisons import claims_on_base, idle_tests, old_tests
@@ -22,6 +22,7 @@ def judge(scheduler: Scheduler, subject: Subject) -> Proof:
     verdicts = checks.judge_checks(scheduler, subject)
     claims = [judge_claim(scheduler, subject, claim, verdicts) for claim in subject.contract.claims]
     findings = list(unchecked.findings_of(scheduler.project, subject, list(verdicts.values())))
+    findings += outdated_setup.findings_of(scheduler.project, subject)
     findings += new_packages.findings_of(scheduler.project, subject, list(verdicts.values()))
     findings += (found for check in verdicts.values() for found in checks.findings_of(scheduler, subject, check))
     findings += (found for check in verdicts.values() for found in audit.findings_of(scheduler, check))

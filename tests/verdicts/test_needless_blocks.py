@@ -142,3 +142,10 @@ def test_an_old_test_is_rerun_in_company_if_the_new_code_keeps_state(empty):
     files = {"src/prices.py": f"SEEN = []\n{leaking}", "tests/test_z.py": last.replace(" == '$7'", "")}
     project.change(files=FIX | files)
     assert "test-weakened" in project.cl("prove", "round", expect=1).blockers
+
+
+@pytest.mark.parametrize(("edit", "blockers"), [(('"b"', '"b>1"'), {"setup-outdated"}), (('"1"', '"2"'), set())])
+def test_a_setup_that_spells_its_packages_out_cannot_prove_a_new_version_of_one(empty, edit, blockers):
+    project = empty.start(files={"pyproject.toml": PYPROJECT}, setup={"run": "true || pip install a b"})
+    project.change(files={"pyproject.toml": PYPROJECT.replace(*edit)}, claims=[KEPT])
+    assert project.cl("prove", "round", expect=len(blockers)).blockers == blockers

@@ -76,7 +76,9 @@ def _pip_commands(folder: Folder, pyproject: Table, needs: Needs, runner: Sequen
     if {"name", "version", "dependencies"} <= dig(pyproject, dict, "project").keys():
         # uv reads them from the file, so a change to them is tested as it will land.
         from_file = ["-r", "pyproject.toml", *_options("--extra", needs.extras)]
-        wanted = _pip_arguments(folder, pyproject, needs, runner, from_file)
+        wanted, spelled_out = _pip_arguments(folder, pyproject, needs, runner, from_file), wanted
+        if wanted != spelled_out:
+            with_pip[-1 - len(upgrade) :] = [".venv/bin/python -m pip install uv", f".venv/bin/uv pip install {wanted}"]
     with_uv = [*_build_settings(folder, pyproject, "uv venv --clear .venv"), f"uv pip install {wanted}"]
     fast, slow = ([f"  {step}" for step in steps] for steps in (with_uv, with_pip))
     return ["if command -v uv >/dev/null; then", *fast, "else", *slow, "fi"]
