@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 import sysconfig
+from collections import Counter
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -146,10 +147,17 @@ def _ownership(project: Project, host: str, opened: Opener, wanted: list[Entry],
     known = entries.recall(project, host) or Ownership([], [])
     if not has_hooks(project, host):
         return Ownership(known.added, [entry for entry in present if entry not in known.added])
-    added = [*known.added, *present]
+    added, found = [*known.added, *present], known.found
     if not known.added:  # the first release named the folder in ways that fail in another clone
         added += grants.unportable(host, source_of(project), sandboxes)
-    return Ownership([entry for entry in dict.fromkeys(added) if entry not in known.found], known.found)
+        found = [*found, *(entry for entry in _strays(wanted, present) if entry not in found)]
+    return Ownership([entry for entry in dict.fromkeys(added) if entry not in found], found)
+
+
+def _strays(wanted: list[Entry], present: list[Entry]) -> list[Entry]:
+    """cl writes all its entries of a list. A few are the user's own, added beside the hooks of the first release."""
+    whole, there = (Counter(entry.setting for entry in each) for each in (wanted, present))
+    return [entry for entry in present if 2 * there[entry.setting] <= whole[entry.setting]]
 
 
 def _save(opened: Opener, layout: Layout) -> list[str]:

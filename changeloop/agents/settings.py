@@ -20,6 +20,7 @@ class Settings:
     def __init__(self, root: Path, name: str) -> None:
         self.name = name
         self._path = (root / name).resolve()  # a link into a dotfiles folder stays a link
+        self._is_link = (root / name).is_symlink()
         try:
             self._stored = self._path.read_bytes().decode() if self._path.exists() else ""
             self._text = self._stored.removeprefix(_BOM).replace("\r\n", "\n")
@@ -61,7 +62,7 @@ class Settings:
         """Says whether the file changed."""
         if self.data == self._before:
             return False
-        if not self.data and "#" not in self._text:
+        if not self.data and "#" not in self._text and not self._is_link:
             self._path.unlink()
             return True
         mode = self._path.stat().st_mode if self._path.exists() else None

@@ -98,3 +98,20 @@ def test_gemini_reaches_the_sandboxes_by_a_link_and_not_by_a_folder_that_may_be_
     quick.cl("agent", "uninstall", "gemini")
     assert quick.read(".git/info/exclude") == excluded
     assert not (quick.sandbox("note").parent / "SKILL.md").exists()
+
+
+def test_a_rule_that_the_user_added_beside_the_first_releases_hooks_is_kept(quick):
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "cl hook claude stop"}]}]}
+    permissions = {"allow": ["Bash(cl prove *)"], "additionalDirectories": ["../shop.sandboxes"]}
+    write(quick.root, {".claude/settings.json": json.dumps({"hooks": hooks, "permissions": permissions})})
+    for verb in ("install", "install", "uninstall"):
+        quick.cl("agent", verb, "claude")
+    assert json.loads(quick.read(".claude/settings.json")) == {"permissions": {"allow": ["Bash(cl prove *)"]}}
+
+
+def test_linked_settings_outlive_an_uninstall_that_empties_them(quick):
+    write(quick.base, {"dotfiles/mcp.json": "{}"})
+    (quick.root / ".mcp.json").symlink_to(quick.base / "dotfiles/mcp.json")
+    for verb in ("install", "uninstall"):
+        quick.cl("agent", verb, "claude")
+    assert json.loads(quick.read(".mcp.json")) == {}
