@@ -12,18 +12,23 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 from changeloop.agents import grants
 from changeloop.contract.schema import Config
-from changeloop.store.project import Project
 from changeloop.store.records import Json
 
 PRESETS = ("claude", "codex", "gemini")
+DRIVEN = "CL_DRIVEN"  # the variable that has the runner's token
 
 _RUNNERS = "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest gotestsum bats"
 _TESTING_VERBS = ("test", "--test", "nextest")
+_LAUNCHERS = (
+    r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|pixi|coverage|node|np[mx]|pnp[mx]|yarn|bunx?|deno|bundle|rails|rake|php"
+    r"|composer|go|cargo|make|just|mvnw?|gradlew?|sbt|bazel|dotnet|mix|swift|zig|dart|flutter"
+)
+# After any other option, a word may be its value: `uv run --extra test` starts whatever follows.
+_BEFORE_A_COMMAND = "-m -- -q --quiet --silent --yes --frozen --locked --offline --no-sync --all-extras --all-packages"
 _CODEX_PROMPT = "Follow this brief. If `cl` cannot write from your shell, use the tools of the MCP server `changeloop`."
 _TOO_MANY_REQUESTS, _OVERLOADED = 429, 529
 # Codex gives only a message, in which it quotes the provider's status or names the limit.
@@ -37,10 +42,11 @@ class Launch(NamedTuple):
     environment: dict[str, str]  # to add to the caller's own
 
 
-def launch(host: str, project: Project, config: Config, sandbox: Path) -> Launch:
+def launch(host: str, config: Config, dollars_left: float | None = None) -> Launch:
+    """Claude Code reports its cost only at its end, so it must keep that limit itself."""
     commands = [*grants.COMMANDS, *runner_commands(config)]
     if host == "claude":
-        return _claude(commands)
+        return _claude(commands, dollars_left)
     if host == "codex":
         return _codex(config)
     return _gemini(commands)
@@ -67,25 +73,32 @@ def is_rate_limited(host: str, exit_code: int, output: str) -> bool:
 
 def runner_commands(config: Config) -> list[str]:
     """How the checks' commands start, up to the test runner: `uv run pytest`, but never a bare `uv run`."""
-    found = []
-    for words in (words for check in config.checks.values() for words in _simple_commands(check.run)):
-        for length, word in enumerate(words, 1):
-            if not re.fullmatch(r"[\w./:@+-]+", word):
-                break
-            is_verb = length > 1 and word.partition(":")[0] in _TESTING_VERBS
-            if is_verb or os.path.basename(word) in _RUNNERS.split():
-                found.append(" ".join(words[:length]))
-                break
-    return list(dict.fromkeys(found))
+    commands = (words for check in config.checks.values() for words in _simple_commands(check.run))
+    return list(dict.fromkeys(filter(None, map(_up_to_the_runner, commands))))
 
 
-def _claude(commands: list[str]) -> Launch:
+def _up_to_the_runner(words: list[str]) -> str:
+    for place, word in enumerate(words):
+        if not re.fullmatch(r"[\w./:@+-]+", word) or word in ("install", "i", "add", "pip"):
+            break
+        is_value = place and words[place - 1].startswith("-") and words[place - 1] not in _BEFORE_A_COMMAND.split()
+        is_verb = place and word.partition(":")[0] in _TESTING_VERBS
+        if not is_value and (is_verb or os.path.basename(word) in _RUNNERS.split()):
+            return " ".join(words[: place + 1])
+        if not place and not re.fullmatch(_LAUNCHERS, os.path.basename(word)):
+            break
+    return ""
+
+
+def _claude(commands: list[str], dollars_left: float | None) -> Launch:
     settings = {
         "permissions": {"allow": [f"Bash({command} *)" for command in commands]},
         "sandbox": {"excludedCommands": grants.CLAUDE_COMMANDS},
     }
-    permissions = ["--permission-mode", "acceptEdits", "--settings", json.dumps(settings)]
-    return Launch(["claude", "--print", "--output-format", "stream-json", "--verbose", *permissions], {})
+    options = ["--permission-mode", "acceptEdits", "--settings", json.dumps(settings)]
+    if dollars_left:
+        options += ["--max-budget-usd", f"{dollars_left:f}"]
+    return Launch(["claude", "--print", "--output-format", "stream-json", "--verbose", *options], {})
 
 
 def _codex(config: Config) -> Launch:
@@ -95,7 +108,7 @@ def _codex(config: Config) -> Launch:
         return Launch([*argv, "-"], {})
     server = {"command": sys.executable, "args": ["-P", "-m", "changeloop", "mcp"], **grants.CODEX_SERVER}
     # Codex waits only for a server that is required, and would start without the tools.
-    server |= {"env_vars": grants.server_variables(config), "required": True, "startup_timeout_sec": 60}
+    server |= {"env_vars": [*grants.server_variables(config), DRIVEN], "required": True, "startup_timeout_sec": 60}
     for name, value in server.items():
         argv += ["--config", f"mcp_servers.changeloop.{name}={json.dumps(value, ensure_ascii=False)}"]
     return Launch([*argv, _CODEX_PROMPT], {})

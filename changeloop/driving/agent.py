@@ -40,14 +40,14 @@ def line_up(project: Project, policy: Config, first: str | None, fallbacks: Sequ
     return agents
 
 
-def launch_of(project: Project, position: Position, agent: Agent) -> presets.Launch:
+def launch_of(position: Position, agent: Agent, dollars_left: float | None) -> presets.Launch:
     """With the whole environment of the agent."""
     env = {**os.environ, "PWD": str(position.sandbox.path)}
     scripts = Path(sys.executable).parent
     if not shutil.which("cl") and (scripts / "cl").exists():  # the brief tells the agent to call it
         env["PATH"] = os.pathsep.join([*os.get_exec_path(), str(scripts)])
     if isinstance(agent, str) and agent in presets.PRESETS:
-        preset = presets.launch(agent, project, position.policy, position.sandbox.path)
+        preset = presets.launch(agent, position.policy, dollars_left)
         return preset._replace(environment=env | preset.environment)
     return presets.Launch(shell.argv_of(agent, env), env)
 

@@ -12,7 +12,8 @@ from changeloop.contract import kinds
 from changeloop.driving import processes
 from changeloop.driving.agent import Agent, is_rate_limited, launch_of
 from changeloop.driving.monitor import Monitor, seconds_since
-from changeloop.driving.transcript import Transcript
+from changeloop.driving.session_file import SessionFile
+from changeloop.driving.transcript import Transcript, cleaned
 from changeloop.report import formatting, usage
 from changeloop.sandbox import shell
 from changeloop.store import files, ledger, records
@@ -30,6 +31,7 @@ class AgentRun:
         self._name = position.change.id
         self._redact = words.redactor(project, position)
         self._transcript = Transcript()
+        self._saved = SessionFile(str(agent))
         self._earlier_usage = usage.names_in_use(project, self._name)
         self._allowed = budget.seconds_left(project, self._name, position.policy)
         number = max((each.number for each in runs.attempts_of(project, self._name)), default=0) + 1
@@ -37,7 +39,8 @@ class AgentRun:
         self._label = f"the agent on {self._name}"
         self._start = self._next_beat = self._next_log = time.monotonic()
         self._asked_at: float | None = None
-        self._rows_counted = 0
+        self._is_interrupted = False
+        self._reports_counted = 0
         self._bytes_kept = -1
 
     def run(self, brief: str) -> Attempt:
@@ -47,17 +50,17 @@ class AgentRun:
         self._monitor.show(attempt=attempt.number, agent=attempt.agent, phase="working", seconds=0)
         self._project.progress.started(self._label, f"attempt {attempt.number}, {attempt.agent}", 0)
         try:
-            ending, code = self._execute(self._redact(brief))
+            with processes.ending_all(self._monitor.runner.token):
+                ending, code = self._execute(self._redact(brief))
         finally:
-            processes.end_all(self._monitor.runner.token)
             self._transcript.close()
             self._finish(ending, code)
-        if ending == "interrupted":
+        if self._is_interrupted:
             raise KeyboardInterrupt
         return self._attempt
 
     def _execute(self, brief: str) -> tuple[AttemptEnding | None, int]:
-        argv, env = launch_of(self._project, self._position, self._agent)
+        argv, env = launch_of(self._position, self._agent, self._position.policy.budget.cost)
         own = {processes.MARK: self._monitor.runner.token, "CL_CHANGE": self._name}
         env = env | own | {"CL_ATTEMPT": str(self._attempt.number)}
         with shell.private_folder() as folder:
@@ -69,7 +72,7 @@ class AgentRun:
                     self._monitor.note_session(process.pid)
                     ending = self._watch(process)
                 except KeyboardInterrupt:  # leaving without an exception gives the agent time to wind up
-                    ending = "interrupted"
+                    ending, self._is_interrupted = "interrupted", True
         return ending, process.returncode
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> AttemptEnding | None:
@@ -82,10 +85,12 @@ class AgentRun:
             now = time.monotonic()
             if now - self._start >= self._allowed:
                 return "over-budget"
-            if now < self._next_beat and self._transcript.rows == self._rows_counted:
+            if now < self._next_beat and self._transcript.reports == self._reports_counted:
                 continue
             self._next_beat = now + _BEAT_SECONDS
             self._keep()
+            if registry.load(self._project, self._name).phase != "open":  # a person has put it away
+                return "interrupted"
             if budget.overrun(self._project, self._name, self._position.policy):
                 return "over-budget"
             self._asked_at = (self._asked_at or now) if self._has_asked() else None
@@ -95,10 +100,11 @@ class AgentRun:
     def _keep(self) -> None:
         """Store the time, the usage and the output so far, so that a kill of this process loses little."""
         project, transcript = self._project, self._transcript
-        last_line = formatting.shortened(formatting.without_colours(self._redact(transcript.last_line[:20_000])), 200)
+        transcript.follow(self._saved)
+        last_line = formatting.shortened(cleaned(transcript.last_line[:20_000], self._redact), 200)
         self._attempt = self._attempt._replace(seconds=seconds_since(self._start), last_line=last_line)
-        if transcript.rows != self._rows_counted:
-            self._rows_counted = transcript.rows
+        if transcript.reports != self._reports_counted:
+            self._reports_counted = transcript.reports
             used = usage.add_attempt(
                 project, self._name, self._attempt.number, transcript.readings(), self._earlier_usage
             )
@@ -112,11 +118,12 @@ class AgentRun:
 
     def _keep_log(self) -> None:
         start, self._bytes_kept = time.monotonic(), self._transcript.size
-        log = self._redact(self._transcript.text()).encode(errors="replace")
+        log = cleaned(self._transcript.text(), self._redact).encode()
         files.write_atomically(runs.log_of(self._project, self._name, self._attempt.number), log)
         self._next_log = time.monotonic() + _REST_FOR_EACH_SECOND_OF_WORK * (time.monotonic() - start)
 
     def _finish(self, forced: AttemptEnding | None, code: int | None) -> None:
+        self._keep()  # its last usage may show why it ended
         ending = forced or self._own_ending(code or 0)
         self._attempt = self._attempt._replace(ending=ending, exit_code=None if forced else code)
         self._keep()
@@ -126,6 +133,8 @@ class AgentRun:
     def _own_ending(self, code: int) -> AttemptEnding:
         if self._has_asked():
             return "asked"
+        if code and budget.overrun(self._project, self._name, self._position.policy):
+            return "over-budget"
         if is_rate_limited(self._agent, code, self._transcript.text()):
             return "rate-limited"
         return "crashed" if code else "finished"

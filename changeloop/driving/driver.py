@@ -43,14 +43,18 @@ def drive(project: Project, change_id: str | None, request: Request) -> ChangeSt
         if request.after_a_stop:
             budget.lift_stop(project, name)
             attempts.start_over(project, name)
-        _Driver(project, name, escalation).run()
+        try:
+            _Driver(project, name, escalation).run()
+        except Refusal:
+            if not _is_broken(_status_of(project, name)):
+                raise
     notify.announce(project, name)
     return outcome(project, name)
 
 
 def refuse_unless_allowed(project: Project) -> None:
     if processes.is_driven(project):
-        message = "An agent that `cl run` has started cannot start others, which would outrun its budget."
+        message = "An agent or a check that `cl` has started cannot start agents, which would outrun its budget."
         raise Refusal("needs-person", message, "Do the work yourself, or stop with `cl ask`.")
     if frozen := freeze.frozen(project):
         fix = "A person lifts it with `{command}`."
@@ -64,10 +68,16 @@ def is_due(project: Project, status: ChangeStatus) -> bool:
 
 
 def outcome(project: Project, change_id: str) -> ChangeStatus:
-    status = states.status_of(project, registry.load(project, change_id), tolerant=True)
+    status = _status_of(project, change_id)
     if status.state in DONE:
         return status
-    if _awaits_approval(project, status):
+    if status.state == "abandoned":
+        back = ("Bring it back", f"cl change restore {change_id}")
+        status = status._replace(next=steps.for_person("It was abandoned.", back))
+    elif _is_broken(status) and status.next:
+        why = f"{status.findings[0].message} {status.next.why}"
+        status = status._replace(next=steps.for_person(why, ("See to that", status.next.command)))
+    elif _awaits_approval(project, status):
         why = "The guard lets no code be written until the contract is approved."
         status = status._replace(next=steps.for_person(why, ("Approve it", f"cl approve {change_id}")))
     fix = f"{status.next.why} Run `{status.next.command}`." if status.next else f"It is {status.state}."
@@ -142,6 +152,15 @@ class _Driver:
         except Refusal as refusal:
             project.progress.tell(f"{change.id} stays behind its parent. {refusal.message}")
         return states.of_named(project, change.id)
+
+
+def _status_of(project: Project, name: str) -> ChangeStatus:
+    return states.status_of(project, registry.load(project, name), tolerant=True)
+
+
+def _is_broken(status: ChangeStatus) -> bool:
+    """It cannot be judged, as when its agent has deleted the sandbox or switched branches there."""
+    return status.state == "building" and not status.snapshot
 
 
 def _explained(stop: Stop, attempt: Attempt) -> str:

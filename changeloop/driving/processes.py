@@ -1,22 +1,31 @@
-"""Telling which processes belong to a driven agent, even those that have left its process group."""
+"""Telling which processes belong to a driven agent or to a check, even those that have left its process group."""
 
 import os
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
+from changeloop.agents import presets
 from changeloop.change import runs
+from changeloop.errors import Refusal
+from changeloop.sandbox import shell
 from changeloop.store.project import Project
 
-MARK = "CL_DRIVEN"  # the variable that has the runner's token
+MARK = presets.DRIVEN
 
 _MOST_SWEEPS = 20
 _CLOCK_SLACK_SECONDS = 2
+_UNLESS_CALLED_OFF = 'read -r _ || exec "$0" "$@"'
 
 
 def is_driven(project: Project) -> bool:
-    """Whether a runner has started this process. Clearing the environment does not hide that."""
-    if os.environ.get(MARK):
+    """Whether a runner has started this process, or a check or a setup of this project, whose code an agent wrote.
+
+    Clearing the environment does not hide that. In another project, such as a test's own, a check is anybody.
+    """
+    if os.environ.get(MARK) or str(project.common.resolve()) in _owners():
         return True
     for progress in runs.all_running(project):
         runner = runs.last_runner(project, progress.change)
@@ -28,10 +37,28 @@ def is_driven(project: Project) -> bool:
     return False
 
 
+def refuse_if_driven(project: Project, command: str) -> None:
+    if is_driven(project):
+        message = "This is for a person to do, and `cl` has started this process, for an agent or for a check."
+        fix = "A person runs `{command}` at their own terminal. To put a question to them, run `cl ask`."
+        raise Refusal("needs-person", message, fix, command=command)
+
+
+@contextmanager
+def ending_all(token: str) -> Iterator[None]:
+    """Afterwards `end_all`. If this process is killed first, another does it."""
+    with shell.survivor(_UNLESS_CALLED_OFF, sys.executable, "-P", "-m", __name__, token) as deputy:
+        try:
+            yield
+        finally:
+            end_all(token)
+            deputy.communicate(b"\n")
+
+
 def end_all(token: str) -> None:
     """Kill all that was started under that token. Hosts give each of their commands a process group of its own."""
     for _ in range(_MOST_SWEEPS):
-        marked = [process for process in psutil.process_iter() if _has_token(process, token)]
+        marked = [process for process in psutil.process_iter() if _variable(process, MARK) == token]
         if not marked:
             return
         for process in marked:
@@ -39,7 +66,21 @@ def end_all(token: str) -> None:
                 process.kill()
 
 
-def _has_token(process: psutil.Process, token: str) -> bool:
+def _owners() -> Iterator[str | None]:
+    """A process whose parent has ended is still in that one's session."""
+    yield os.environ.get(shell.OWNER)
+    with suppress(psutil.Error):
+        yield from (_variable(parent, shell.OWNER) for parent in psutil.Process().parents())
+    with suppress(psutil.Error):
+        yield _variable(psutil.Process(os.getsid(0)), shell.OWNER)
+
+
+def _variable(process: psutil.Process, name: str) -> str | None:
     with suppress(psutil.Error, OSError):
-        return bool(process.environ().get(MARK) == token)
-    return False
+        value: str | None = process.environ().get(name)
+        return value
+    return None
+
+
+if __name__ == "__main__":
+    end_all(sys.argv[1])

@@ -1,17 +1,20 @@
 """What a running agent prints: its log, and the usage that it reports there."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 
-from changeloop.report import usage_formats
+from changeloop.driving.session_file import SessionFile
+from changeloop.report import formatting, usage_formats
 from changeloop.report.usage_formats import Reading
 from changeloop.sandbox.output import Output
 from changeloop.store.records import Json
+from changeloop.store.redaction import Redactor
 
 _LONGEST_LINE = 8 << 20
 _LONGEST_DOCUMENT = 100_000  # in lines
-_OPENING_ROWS = 20  # a host names its session in one of the first
+_JSON_STRING = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'
 _TELLING_KEYS = ("text", "command", "file_path", "result", "content", "message", "item", "input", "parameters")
 
 
@@ -21,22 +24,28 @@ class Transcript:
     def __init__(self) -> None:
         self.stdout, self.stderr = _Lines(self), _Lines(self)
         self.size = 0
+        self.reports = 0  # how often the usage has grown
         self.last_line = ""
         self._lock = threading.Lock()
         self._log = Output()
-        self._rows: list[Json] = []
+        self._session: Json = {}  # the last row that named one
+        self._rows: dict[object, Json] = {}  # of rows that report on the same calls, only the latest
+        self._sizes: dict[object, tuple[int, float]] = {}
         self._document: list[str] = []  # of indented JSON, so far
 
     def text(self) -> str:
         with self._lock:
             return self._log.text()
 
-    @property
-    def rows(self) -> int:
-        return len(self._rows)
-
     def readings(self) -> list[Reading]:
-        return list(usage_formats.readings(self._rows[:]))
+        with self._lock:
+            rows = list(self._rows.values())
+        return list(usage_formats.readings(rows))
+
+    def follow(self, saved: SessionFile) -> None:
+        for row in saved.new_rows(usage_formats.session_named(self._session)):
+            with self._lock:
+                self._note_usage(row)
 
     def close(self) -> None:
         for stream in (self.stdout, self.stderr):
@@ -50,9 +59,19 @@ class Transcript:
             for line in content.decode(errors="replace").split("\n"):
                 rows = self._rows_in(line) if stream is self.stdout else []
                 for row in rows:
-                    if len(self._rows) < _OPENING_ROWS or any(usage_formats.readings([*self._rows[:1], row])):
-                        self._rows.append(row)
+                    self._note_usage(row)
                 self.last_line = (_gist(rows) if rows else line.strip()) or self.last_line
+
+    def _note_usage(self, row: Json) -> None:
+        if session := usage_formats.session_named(row):
+            self._session = row
+            self._rows.setdefault(session, row)
+        found = list(usage_formats.readings([self._session, row]))
+        calls = tuple(dict.fromkeys(reading.id for reading in found))
+        size = sum(reading.tokens for reading in found), sum(reading.cost or 0 for reading in found)
+        if found and size > self._sizes.get(calls, (-1, 0)):
+            self._rows[calls], self._sizes[calls] = row, size
+            self.reports += 1
 
     def _rows_in(self, line: str) -> list[Json]:
         if line.rstrip() == "{":
@@ -88,6 +107,23 @@ class _Lines(Output):
     def flush(self) -> None:
         self._transcript.add(self, bytes(self.unfinished) + b"\n")
         self.unfinished.clear()
+
+
+def cleaned(text: str, redact: Redactor) -> str:
+    """As it may be stored. A colour code would hide a secret from the redactor, and so would an escape in JSON."""
+
+    def within(string: re.Match[str]) -> str:
+        if "\\" in string[0]:
+            with suppress(ValueError):
+                written = json.loads(string[0])
+                if (kept := without_secrets(written)) != written:
+                    return json.dumps(kept, ensure_ascii=False)
+        return string[0]
+
+    def without_secrets(part: str) -> str:
+        return redact(re.sub(_JSON_STRING, within, formatting.without_colours(part)))
+
+    return formatting.visible(without_secrets(text))
 
 
 def _gist(value: object, depth: int = 8) -> str:

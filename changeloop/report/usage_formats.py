@@ -51,13 +51,20 @@ def readings(rows: Iterable[Json]) -> Iterator[Reading]:
         elif kind == "result":
             found.append(_claude_result(row))
         elif kind in ("thread.started", "session_meta"):
-            thread = str(row.get("thread_id") or _at(row, "payload", "id") or "")
+            thread = session_named(row)
         elif usage := _codex_usage(row):
             thread = thread or records.digest(row)  # a file that grows keeps its first row
             found.append(_codex_total(thread, usage))
         else:
             spans += _spans(row)
     return (each for each in (*found, *_of_spans(spans)) if (each.input, each.output, each.cost) != (None,) * 3)
+
+
+def session_named(row: Json) -> str:
+    """Codex and Gemini name a session once, before the rows with its usage."""
+    if row.get("type") in ("thread.started", "session_meta"):
+        return str(row.get("thread_id") or _at(row, "payload", "id") or "")
+    return _gemini_session(row)
 
 
 def _claude_message(row: Json) -> Reading:

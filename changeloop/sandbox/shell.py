@@ -11,8 +11,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from changeloop.git.discovery import common_folder, git_folder
 from changeloop.sandbox.output import Output
 from changeloop.store import files
+
+OWNER = "CL_STARTED_BY"  # the variable that has the git folder of the project for which a command runs
 
 _GRACE_SECONDS = 2
 # The command itself names its group to the watcher before it starts, so there is no moment at which it runs unwatched.
@@ -68,12 +71,12 @@ def started(
     command: str | list[str], folder: Path, env: Mapping[str, str], log: Output, wiring: Wiring = _PLAIN
 ) -> "Iterator[subprocess.Popen[bytes]]":
     refuse_if_stopping()
-    with _watcher() as watcher, ExitStack() as pipes:
+    with survivor(_WATCH) as watcher, ExitStack() as pipes:
         errors = pipes.enter_context(log.listening())
         process = subprocess.Popen(
             ["/bin/sh", "-c", _ENLIST, wiring.stdin or os.devnull, *wiring.wrapper, *argv_of(command, env)],
             cwd=folder,
-            env=env,
+            env=marked(env, folder),
             stdin=watcher.stdin,
             stdout=pipes.enter_context(wiring.stdout.listening()) if wiring.stdout else errors,
             stderr=errors,
@@ -90,6 +93,14 @@ def started(
             _running.discard(process.pid)
 
 
+def marked(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """What runs in a sandbox or a scratch may be an agent's code. `notify` runs in the main checkout, and is not."""
+    own = git_folder(folder)
+    if own and (common := common_folder(own)) != own.resolve():
+        return {**env, OWNER: str(common)}
+    return dict(env)
+
+
 def argv_of(command: str | list[str], env: Mapping[str, str]) -> list[str]:
     """No shell expands a list of words, but it too must learn where the report goes."""
     if isinstance(command, str):
@@ -102,10 +113,7 @@ def argv_of(command: str | list[str], env: Mapping[str, str]) -> list[str]:
 def private_folder() -> Iterator[Path]:
     """For what a command writes itself, such as its report. It is deleted even if cl is killed."""
     folder = Path(tempfile.mkdtemp(prefix="cl-run-"))
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _CLEAN_UP, folder], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ):
+    with survivor(_CLEAN_UP, str(folder)):
         try:
             yield folder
         finally:
@@ -131,11 +139,15 @@ def refuse_if_stopping() -> None:
         raise KeyboardInterrupt
 
 
-def _watcher() -> "subprocess.Popen[bytes]":
-    """A process that kills the command's group once its pipe closes, which happens even if cl is killed."""
-    quiet = subprocess.DEVNULL
+def survivor(script: str, *arguments: str) -> "subprocess.Popen[bytes]":
+    """A shell that clears up once its standard input closes, which happens even if cl is killed.
+
+    It lacks the variable by which `cl run` finds an agent's processes, or it would die with an agent's `cl prove`.
+    """
+    env = {name: value for name, value in os.environ.items() if not name.startswith("CL_")}
+    argv, quiet = ["/bin/sh", "-c", script, *arguments], subprocess.DEVNULL
     return subprocess.Popen(
-        ["/bin/sh", "-c", _WATCH], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
+        argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", env=env, start_new_session=True
     )
 
 

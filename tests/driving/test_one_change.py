@@ -1,6 +1,7 @@
 """`cl run ID`: the brief, the budget, and what follows an attempt that fails."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,68 @@ def test_the_terminal_and_status_show_what_the_agent_is_doing(stage):
     terminal.expect_exact("Interrupted")
     terminal.read()
     assert (terminal.wait(), "running" in project.cl("status", "note").json) == (130, False)
+
+
+def test_no_escape_hides_a_secret_or_reaches_a_terminal(stage):
+    project, token = stage.start("note"), "ghp_" + "a1" * 18
+    rows = [{"text": f'keys:\n{token}\npassword = "quince-tart-9"'}, {"text": json.dumps({"out": f"a\t{token}"})}]
+    lines = [*map(json.dumps, rows), "\x1b]0;title\x07 plum-\x1b[31morchard\x1b[0m-7731"]
+    write(project.base, {"said": "\n".join(lines)})
+    agent = stage.agent(f"cat {project.base}/said; {stage.finish}")
+    [attempt] = project.cl("run", "note", "--agent", agent, env={"HOST_API_KEY": "plum-orchard-7731"})["attempts"]
+    kept = Path(attempt["log"]).read_text()
+    assert [word for word in ("a1a1", "quince", "orchard", "\x1b") if word in kept + attempt["last_line"]] == []
+    assert json.loads(kept.split("\n")[0]) == {"text": 'keys:\n[redacted]\npassword = "[redacted]"'}
+
+
+@pytest.mark.parametrize("body", ['rm -rf "$PWD"', "git switch -q -c mine", "rm .git"])
+def test_an_agent_that_breaks_its_sandbox_hands_over_to_a_person(stage, body):
+    project = stage.start("note", notify=stage.notify)
+    step = project.cl("run", "note", "--agent", stage.agent(body), expect=1)["next"]
+    assert (step["owner"], "The sandbox" in step["why"], project.runs("agent")) == ("human", True, 1)
+
+
+def test_endless_reports_of_usage_do_not_outrun_the_minutes(stage):
+    project = stage.start("note", budget={"minutes": 0.01})
+    stopped = project.cl("run", "note", "--agent", reporting(40, 0.25).replace("echo", "yes"), expect=1)
+    assert (endings(stopped), stopped["attempts"][0]["tokens"]) == (["over-budget"], 40)
+
+
+def test_each_session_of_one_attempt_counts(stage):
+    project, turn = stage.start("note"), {"type": "turn.completed", "usage": {"input_tokens": 10, "output_tokens": 1}}
+    rows = [row for number in range(30) for row in ({"type": "thread.started", "thread_id": f"t{number}"}, turn)]
+    write(project.base, {"said": "\n".join(map(json.dumps, rows))})
+    answer = project.cl("run", "note", "--agent", stage.agent(f"cat {project.base}/said; {stage.finish}"))
+    assert answer["attempts"][0]["tokens"] == 330
+
+
+def as_host(project, name, body):
+    """The variables with which a script stands in for that host."""
+    write(project.base, {f"bin/{name}": f"#!/bin/sh\n{body}\n"})
+    (project.base / "bin" / name).chmod(0o755)
+    return {"PATH": f"{project.base}/bin:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    ("host", "opening", "file", "saved"),
+    [
+        (
+            "codex",
+            {"type": "thread.started", "thread_id": "0199-ab"},
+            ".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-0199-ab.jsonl",
+            {"type": "event_msg", "payload": {"info": {"total_token_usage": {"input_tokens": 150}}}},
+        ),
+        (
+            "gemini",
+            {"type": "init", "session_id": "0123abcd-ef"},
+            ".gemini/tmp/note/chats/session-2026-01-02T03-04-0123abcd.jsonl",
+            {"type": "gemini", "id": "first", "tokens": {"input": 150}},
+        ),
+    ],
+)
+def test_tokens_that_a_host_has_only_saved_count_while_it_works(stage, private_home, host, opening, file, saved):
+    project = stage.start("note", budget={"tokens": 100})
+    write(private_home, {file: f"{json.dumps(saved)}\n{{"})
+    env = as_host(project, host, f"echo '{json.dumps(opening)}'; sleep 600")
+    stopped = project.cl("run", "note", "--agent", host, env=env, expect=1)
+    assert (endings(stopped), stopped["attempts"][0]["tokens"]) == (["over-budget"], 150)

@@ -1,10 +1,11 @@
 """`cl ask` and `cl answer`, and what a driven agent may not decide."""
 
+import json
 import shlex
 
 import pytest
 
-from support import CL
+from support import CL, Project
 
 
 def test_a_question_stops_the_change_everywhere_until_a_person_answers(stage):
@@ -78,3 +79,30 @@ def test_a_driven_agent_decides_nothing_even_without_its_mark(stage):
 )
 def test_the_guard_knows_whose_each_command_is(quick, command, verdict):
     assert quick.cl("guard", "check", command, expect=None)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("place", ["check", "setup"])
+def test_a_check_or_a_setup_decides_nothing_in_its_own_project_but_may_in_another(stage, place):
+    project, other = stage.project, Project(stage.project.base / "other")
+    other.start({"docs": other.docs_check}).note("ready")
+    other.cl("prove", "ready")
+    code = "[ ! -e docs/own.sh ] || sh docs/own.sh"
+    if place == "check":
+        project.docs_check["run"] = code
+    stage.start(**{"setup": {"run": code, "inputs": ["docs/**"]}} if place == "setup" else {})
+    project.note("ready")
+    project.cl("prove", "ready")
+    answers = project.base / "answers"
+    accept = f"{stage.cl} -C {project.root} accept ready --yes --json >> {answers}"
+    tries = [accept, f"env -u CL_STARTED_BY {accept}"]
+    project.note("sly", {"docs/own.sh": "\n".join([*tries, f"{stage.cl} -C {other.root} accept ready --yes; true"])})
+    project.cl("prove", "sly", expect=None)
+    assert {json.loads(line)["error"]["code"] for line in answers.read_text().splitlines()} == {"needs-person"}
+    assert (project.state_of("ready"), other.state_of("ready")) == ("proven", "accepted")
+
+
+def test_the_notifier_is_the_persons_own_script(stage):
+    project = stage.start(notify=f"{stage.cl} accept note --yes")
+    project.note()
+    project.cl("prove", "note")
+    assert project.state_of("note") == "accepted"

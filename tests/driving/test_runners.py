@@ -1,5 +1,8 @@
 """Several runners, and runners that are interrupted or killed."""
 
+import json
+import os
+import select
 import signal
 from collections import Counter
 from pathlib import Path
@@ -103,3 +106,35 @@ def test_a_child_waits_for_its_parent_and_starts_from_its_work(stage):
     done = project.cl("run", "--all", "--agent", stage.agent(stage.finish))
     assert [(each["change"], each["state"]) for each in done["changes"]] == [("base", "proven"), ("top", "proven")]
     assert ((project.sandbox("top") / "docs/base.md").read_text(), project.runs("agent")) == ("Done.\n", 3)
+
+
+def test_a_killed_runner_leaves_no_process_even_if_no_other_follows(stage):
+    project = stage.start("note")
+    os.mkfifo(held := project.base / "held")
+    runner = project.spawn("run", "note", "--agent", stage.agent(f"exec 3> {held}; {hanging(stage)}"))
+    with held.open() as pipe:
+        stage.wait()
+        runner.kill()
+        runner.communicate(timeout=60)
+        assert select.select([pipe], [], [], 60)[0], "a process of the agent still has the pipe open"
+
+
+def test_an_interrupt_ends_a_check_that_the_agent_started_from_a_group_of_its_own(stage):
+    project = stage.project
+    os.mkfifo(held := project.base / "held")
+    project.docs_check["run"] = f"exec sleep 600 3> {held}"
+    stage.start("note")
+    runner = project.spawn("run", "note", "--agent", stage.agent(f"setsid {stage.cl} prove & wait"))
+    with held.open() as pipe:
+        runner.terminate()
+        runner.communicate(timeout=60)
+        assert select.select([pipe], [], [], 60)[0], "the check still has the pipe open"
+
+
+def test_abandoning_a_change_ends_its_agent(stage):
+    project = stage.start("note")
+    runner = project.spawn("run", "note", "--json", "--agent", stage.agent(hanging(stage)))
+    _, *pids = stage.wait()
+    project.cl("change", "abandon", "note")
+    step = json.loads(runner.communicate(timeout=60)[0])["next"]
+    assert (runner.returncode, all(map(is_gone, pids)), step["command"]) == (1, True, "cl change restore note")

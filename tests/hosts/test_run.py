@@ -1,5 +1,6 @@
 """`cl run` with each preset."""
 
+import json
 import subprocess
 import sys
 
@@ -54,11 +55,26 @@ def test_a_host_that_was_never_set_up_can_work_and_ask_but_not_decide(host, plai
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"], indirect=True)
 @pytest.mark.parametrize("status", [429, 400])
 def test_a_rate_limit_is_told_from_another_failure(host, plain, model, status):
-    sandbox, project = opened(plain), Project(plain.root)
-    launch = presets.launch(host.name, project, current_config(project), sandbox)
+    sandbox = opened(plain)
+    launch = presets.launch(host.name, current_config(Project(plain.root)))
     model.status = status
     argv = ["env", *(f"{name}={value}" for name, value in launch.environment.items()), *launch.argv]
     done = subprocess.run(argv, cwd=sandbox, input="Round the totals.", capture_output=True, text=True, timeout=300)
     print(done.stdout[-2000:], done.stderr[-500:])
     assert done.returncode != 0
     assert presets.is_rate_limited(host.name, done.returncode, done.stdout) is (status == 429)
+
+
+@pytest.mark.parametrize(
+    ("host", "budget"),
+    [("claude", {"cost": 0.001}), ("codex", {"tokens": 2 * GIVEN}), ("gemini", {"tokens": 2 * GIVEN})],
+    indirect=["host"],
+)
+def test_a_host_that_reports_only_at_its_end_stops_at_the_budget(host, plain, model, budget):
+    plain.commit({"changeloop.yaml": json.dumps(plain.config | {"budget": budget})})
+    opened(plain)
+    model.script = [host.shell(f"cl status round{' ' * number}") for number in range(30)]
+    answer = run(plain, host, model, expect=1)
+    assert len(model.results) < 20
+    assert [attempt["ending"] for attempt in answer["attempts"]] == ["over-budget"]
+    assert "budget is spent" in answer["next"]["why"]
