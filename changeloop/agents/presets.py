@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from changeloop.agents import grants
 from changeloop.contract.schema import Config
+from changeloop.sandbox import shell
 from changeloop.store.records import Json
 
 PRESETS = ("claude", "codex", "gemini")
-DRIVEN = "CL_DRIVEN"  # the variable that has the runner's token
 
 _RUNNERS = "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest gotestsum bats"
 _TESTING_VERBS = ("test", "--test", "nextest")
@@ -108,7 +108,11 @@ def _codex(config: Config) -> Launch:
         return Launch([*argv, "-"], {})
     server = {"command": sys.executable, "args": ["-P", "-m", "changeloop", "mcp"], **grants.CODEX_SERVER}
     # Codex waits only for a server that is required, and would start without the tools.
-    server |= {"env_vars": [*grants.server_variables(config), DRIVEN], "required": True, "startup_timeout_sec": 60}
+    server |= {
+        "env_vars": [*grants.server_variables(config), shell.DRIVEN],
+        "required": True,
+        "startup_timeout_sec": 60,
+    }
     for name, value in server.items():
         argv += ["--config", f"mcp_servers.changeloop.{name}={json.dumps(value, ensure_ascii=False)}"]
     return Launch([*argv, _CODEX_PROMPT], {})

@@ -7,13 +7,12 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from changeloop.agents import presets
 from changeloop.change import runs
 from changeloop.errors import Refusal
 from changeloop.sandbox import shell
 from changeloop.store.project import Project
 
-MARK = presets.DRIVEN
+MARK = shell.DRIVEN
 
 _MOST_SWEEPS = 20
 _CLOCK_SLACK_SECONDS = 2

@@ -15,6 +15,7 @@ from changeloop.git.discovery import common_folder, git_folder
 from changeloop.sandbox.output import Output
 from changeloop.store import files
 
+DRIVEN = "CL_DRIVEN"  # the variable that has the token of the `cl run` that started an agent
 OWNER = "CL_STARTED_BY"  # the variable that has the git folder of the project for which a command runs
 
 _GRACE_SECONDS = 2
