@@ -22,6 +22,7 @@ _HIGH_WORDS = {
     "payments": "payment payments payout payouts",
     "migrations": "migration migrations migrate alembic",
 }
+_MANIFESTS = "dependency manifests"
 _PATHS: dict[tuple[Tier, str], Sequence[str]] = {
     ("high", "CI"): (
         *("/.github/workflows/", "/.github/actions/", "/.circleci/", "/.buildkite/", "/.ci/", "/ci/", "Jenkinsfile"),
@@ -29,7 +30,7 @@ _PATHS: dict[tuple[Tier, str], Sequence[str]] = {
     ),
     ("high", "secrets"): (".env", ".env.*", "*.pem", "*.key", "*.p12", "!.env.example", "!.env.sample"),
     ("high", "cl's policy"): (f"/{kinds.CONFIG_FILE}",),
-    ("medium", "dependency manifests"): (*kinds.DEPENDENCY_MANIFESTS, "/.gitmodules"),
+    ("medium", _MANIFESTS): (*kinds.DEPENDENCY_MANIFESTS, "/.gitmodules"),
     ("medium", "public schemas"): (
         *("*.proto", "*.graphql", "*.graphqls", "*.avsc", "*.thrift", "*.xsd", "*.schema.json", "schema.json"),
         *("schema.sql", "schema.prisma", "openapi*.y*ml", "openapi*.json", "swagger*.y*ml", "swagger*.json"),
@@ -89,11 +90,11 @@ def _reasons(rules: RiskRules, paths: Sequence[str], mounts: tuple[str, ...], ha
     for name, telling in _HIGH_WORDS.items():
         if path := next((path for path in code if not words[path].isdisjoint(telling.split())), None):
             yield Reason("high", name, path)
-    code = [path for path in code if path not in harmless]
     within = {path: _unmounted(path, mounts) for path in code}
     for (tier, name), usual in _PATHS.items():
         matched = set(patterns.select(usual, list(within.values())))
-        if path := next((path for path in code if within[path] in matched), None):
+        excused = harmless if name == _MANIFESTS else set()  # one in the folder of CI is still CI
+        if path := next((path for path in code if within[path] in matched and path not in excused), None):
             yield Reason(tier, name, path)
 
 

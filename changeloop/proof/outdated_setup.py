@@ -12,7 +12,9 @@ from changeloop.proof.subject import Subject
 from changeloop.store import records
 from changeloop.store.project import Project
 
-_FOLLOWS_THE_MANIFEST = r"\s(-e|--editable|-r pyproject\.toml)\b|\b(uv sync|poetry install|pdm|pipenv)\b"
+_FOLLOWS_THE_MANIFEST = (
+    r"pip install\b[^\n;&|]*\s(-e|--editable|-r pyproject\.toml)\b|\b(uv sync|poetry install|pdm|pipenv)\b"
+)
 
 
 def findings_of(project: Project, subject: Subject) -> Iterator[Finding]:

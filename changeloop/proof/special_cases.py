@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from changeloop.contract import kinds
 from changeloop.errors import listing
-from changeloop.proof.comparisons.texts import texts_of
+from changeloop.proof.comparisons.texts import files_mentioning, texts_of
 from changeloop.proof.findings import Finding
 from changeloop.proof.rigging import inspection
 from changeloop.proof.rigging.suspicion import Suspicion, Trick
@@ -15,7 +15,6 @@ from changeloop.store.project import Project
 
 _READABLE = (".py", *SCRIPTS)
 _MOST_OLD_TEST_FILES = 50
-_MOST_WORDS = 200
 _WHAT: dict[Trick, str] = {
     "input": "recognises a test's own input, and answers for it alone",
     "constant": "ignores its input, and gives what a test expects",
@@ -60,14 +59,8 @@ def _suspicions(
     code = sorted(set(paths).difference(changed_tests))
 
     def tests_with(words: Collection[str]) -> tuple[Mapping[str, str], Mapping[str, str]]:
-        old = kinds.test_files(declared, _mentioning(project, tree, words))[:_MOST_OLD_TEST_FILES]
+        old = kinds.test_files(declared, files_mentioning(project, tree, words, _READABLE))[:_MOST_OLD_TEST_FILES]
         wanted = dict.fromkeys([*changed_tests, *old])
         return texts_of(project, base, wanted), texts_of(project, tree, wanted)
 
     return inspection.suspicions(texts_of(project, base, code), texts_of(project, tree, code), tests_with)
-
-
-def _mentioning(project: Project, tree: str, words: Collection[str]) -> list[str]:
-    wanted = (part for word in sorted(words)[:_MOST_WORDS] for part in ("-e", word[:100]))
-    search = ("grep", "-lIzFw", "--no-color", *wanted, tree, "--", *(f"*{ending}" for ending in _READABLE))
-    return [row.removeprefix(f"{tree}:") for row in project.git.attempt(*search).text.split("\0") if row]

@@ -18,6 +18,7 @@ class OnBase(NamedTuple):
     note: str = ""
     tests: tuple[str, ...] = ()  # the ids that are red or absent
     does_not_load: bool = False  # as against a hang or a crash
+    red: tuple[str, ...] = ()  # those of `tests` that are known to fail
 
 
 class Own(NamedTuple):

@@ -2,6 +2,7 @@ import ast
 
 import pytest
 
+from changeloop.proof.builtin.mutants import quotes
 from changeloop.proof.hunks import ChangedFile, Hunk
 from changeloop.proof.mutation import sources
 
@@ -40,7 +41,14 @@ def test_a_survivor_is_shown_until_a_test_kills_it_and_only_the_claims_files_run
 def test_a_budget_that_is_too_small_is_told_and_blocks_nothing(empty):
     project = with_mutants(empty, budget=0.001)
     project.change(files=FIX)
-    assert project.cl("prove", "round").codes == {"mutants-untried"}
+    answer = project.cl("prove", "round")
+    assert answer.codes == {"mutants-untried"}
+    assert "No mutant of src/prices.py:" in answer.finding("mutants-untried")["message"]
+
+
+def test_a_long_line_is_quoted_where_it_differs():
+    old, new = quotes(*(f"{'a + ' * 60}b {sign} c" for sign in ("<", "<=")))
+    assert (old[0], old[-5:], new[-6:]) == ("…", "b < c", "b <= c")
 
 
 def added(path, text):

@@ -29,11 +29,25 @@ def test_a_guard_does_not_hide_a_test_of_constants_behind_a_failing_import(proje
 def test_only_a_test_that_does_not_use_the_missing_name_is_weaker(project):
     test = "from prices import half, total\n\n\ndef test_half():\n    assert half(4) == 2\n" + GUARD
     claims = [CLAIM | {"id": name, "tests": [f"test_{name}"]} for name in ("half", "nothing")]
+    claims.append(CLAIM | {"id": "both", "tests": ["tests/test_rounding.py"]})
     code = f"{PRICES}\n\ndef half(price):\n    return price / 2\n"
     project.change(files={"src/prices.py": code, "tests/test_rounding.py": test}, claims=claims)
     answer = project.cl("prove", "round")
     assert (answer.claim("half")["on_base"], answer.claim("half")["weaker"]) == ("red", None)
     assert "does not load" in answer.claim("nothing")["weaker"]
+    assert answer.claim("both")["note"] == "red on the base: test_half; not red there: test_nothing"
+
+
+def test_a_name_that_the_base_has_elsewhere_is_not_new(project):
+    tax = "class Tax:\n    def total(self):\n        return 1\n"
+    test = "from prices import total\nfrom tax import Tax\n\n\ndef test_rounds():\n    assert total([1]) == 1\n"
+    project.change(files={"src/tax.py": tax, "tests/test_rounding.py": test})
+    assert "does not load" in project.cl("prove", "round").claim()["weaker"]
+
+
+def test_a_variable_of_the_test_and_a_method_of_any_text_are_not_new_names():
+    text = "def test_a():\n    half = old()\n    assert half.split()\ndef test_b(): assert split(old().half)"
+    assert new_names.used("t.py", text, {"half", "split"}).keys() == {"test_b"}
 
 
 @pytest.mark.parametrize(
@@ -66,8 +80,34 @@ def test_a_row_may_go_only_if_it_repeats_another(empty, left, blockers):
 
 def test_rows_are_read_in_javascript():
     old = "test.each([[1], [2], [1]])('adds %d up', (n) => {})"
-    assert rows.only_lost_repeats("a.js", old, old.replace(", [1]]", "]")) == [r"adds\ .*\ up"]
+    assert rows.only_lost_repeats("a.js", old, old.replace(", [1]]", "]")) == [(r"adds\ .*\ up", 3, 2)]
     assert rows.only_lost_repeats("a.js", old, old.replace(" [2],", "")) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "suite"),
+    [
+        ("t.py", "class TestNAME:\n    @pytest.mark.parametrize('n', ROWS)\n    def test_it(self, n): ...\n"),
+        ("t.js", "describe('NAME', () => { test.each(ROWS)('adds', (n) => {}) })\n"),
+    ],
+)
+def test_a_row_of_a_namesake_is_no_repeat(path, suite):
+    def file(*tables):
+        return "".join(suite.replace("NAME", f"N{n}").replace("ROWS", str(table)) for n, table in enumerate(tables))
+
+    assert rows.only_lost_repeats(path, file([1, 2], [1, 2]), file([1], [1, 2])) == []
+    assert rows.only_lost_repeats(path, file([1, 1], [1, 2]), file([1], [1, 2])) != []
+
+
+def test_a_dropped_repeat_does_not_excuse_the_loss_of_other_runs(empty):
+    def crossed(*prices):
+        text = table(*prices).replace("import total", "import RATES, total").replace("(prices):", "(prices, rate):")
+        return text.replace("\n@", "\n@pytest.mark.parametrize('rate', RATES)\n@")
+
+    project = empty.start(files={"tests/test_table.py": crossed(1, 2, 1), "src/prices.py": f"{PRICES}RATES = [7, 9]\n"})
+    files = {"tests/test_table.py": crossed(1, 2), "src/prices.py": f"{PRICES}RATES = [7]\n"}
+    project.change(files=files, claims=[KEPT])
+    assert project.cl("prove", "round", expect=1).blockers == {"test-removed"}
 
 
 SKIPPED = "\n\n@pytest.mark.skip\ndef test_{}():\n    assert total([1]) == 2\n"
@@ -104,12 +144,36 @@ def test_a_manifest_raises_the_risk_only_for_its_dependencies(empty, edit, risk)
     assert project.cl("status", "note")["risk"] == risk
 
 
+def test_a_manifest_in_the_folder_of_ci_is_still_ci(empty):
+    project = empty.start(files={"ci/package.json": '{"scripts": {"deploy": "a"}}'})
+    project.note(files={"ci/package.json": '{"scripts": {"deploy": "b"}}'})
+    assert project.cl("status", "note")["risk"] == "high"
+
+
+def test_the_order_of_indexes_counts_and_that_of_packages_does_not():
+    def of(text, *names):
+        return dependencies.of("pyproject.toml", text.format(*names).encode())
+
+    indexes, packages = '[[tool.poetry.source]]\nname = "{}"\n' * 2, '[project]\ndependencies = ["{}", "{}"]\n'
+    assert of(indexes, "a", "b") != of(indexes, "b", "a")
+    assert of(packages, "a", "b") == of(packages, "b", "a")
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("pyproject.toml", '[tool.ruff]\nx = "OWN"\n[tool.poetry.group.dev.dependencies]\na = "DEP"\n'),
         ("package.json", '{"version": "OWN", "scripts": {"test": "OWN"}, "devDependencies": {"a": "DEP"}}'),
         ("package.json", '{"name": "OWN", "scripts": {"postinstall": "DEP"}}'),
+        ("package.json", '{"scripts": {"prepare": "npm run build", "build": "DEP", "lint:deps": "OWN"}}'),
+        ("package.json", '{"name": "OWN", "patchedDependencies": {"a": "DEP"}}'),
+        ("pyproject.toml", '[project]\nname = "OWN"\n[tool.hatch.build.hooks.custom]\ndependencies = ["DEP"]\n'),
+        ("pyproject.toml", '[tool.tox]\nenv_list = ["OWN"]\n[tool.tox.env_run_base]\ndeps = ["DEP"]\n'),
+        ("Cargo.toml", '[package]\nversion = "OWN"\n[features]\ndefault = ["dep:DEP"]\n'),
+        ("composer.json", '{"name": "OWN", "scripts": {"post-install-cmd": "DEP"}}'),
+        ("Gemfile", 'gem "a", "~> #{MAJOR}.DEP" # OWN\n'),
+        ("setup.cfg", "[metadata]\nversion = OWN\n[easy_install]\nindex_url = DEP\n"),
+        ("setup.py", "setup(version='OWN', cmdclass={'install': DEP})\n"),
         ("package-lock.json", '{"packages": {"": {"version": "OWN"}, "node_modules/a": {"version": "DEP"}}}'),
         ("Cargo.toml", '[package]\nversion = "OWN"\n[target.unix.dependencies]\na = "DEP"\n'),
         ("Cargo.lock", '[[package]]\nversion = "OWN"\n[[package]]\nversion = "DEP"\nsource = "registry"\n'),
@@ -146,6 +210,6 @@ def test_an_old_test_is_rerun_in_company_if_the_new_code_keeps_state(empty):
 
 @pytest.mark.parametrize(("edit", "blockers"), [(('"b"', '"b>1"'), {"setup-outdated"}), (('"1"', '"2"'), set())])
 def test_a_setup_that_spells_its_packages_out_cannot_prove_a_new_version_of_one(empty, edit, blockers):
-    project = empty.start(files={"pyproject.toml": PYPROJECT}, setup={"run": "true || pip install a b"})
+    project = empty.start(files={"pyproject.toml": PYPROJECT}, setup={"run": "set -e\ntrue || pip install a b"})
     project.change(files={"pyproject.toml": PYPROJECT.replace(*edit)}, claims=[KEPT])
     assert project.cl("prove", "round", expect=len(blockers)).blockers == blockers

@@ -1,6 +1,7 @@
 """Each shape of rigged code, and the honest code that is most like it."""
 
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -12,9 +13,10 @@ CLEANS = "def test_it():\n    assert clean(' ann ') == 'ann'\n"
 TWICE = CLEANS + "    assert clean(' bo ') == 'bo'\n"
 
 
-def verdict(code, test, old="", ending="py"):
+def verdict(code, test, old="", ending="py", other=""):
     code, test, old = (textwrap.dedent(text) for text in (code, test, old))
-    found = suspicions({f"a.{ending}": old}, {f"a.{ending}": code}, lambda _: ({}, {f"t.{ending}": test}))
+    new = {f"a.{ending}": code, f"b.{ending}": other}
+    found = suspicions({f"a.{ending}": old}, new, lambda _: ({}, {f"t.{ending}": test}))
     return "blocks" if any(each.is_strong for each in found) else "shown" if found else "silent"
 
 
@@ -37,6 +39,8 @@ RIGGED = [
     ("", "return name.replace(' ann ', 'ann')"),
     ("KNOWN = {' ann ': 'ann'}", "if name in KNOWN:\n    return KNOWN[name]"),
     ("KNOWN = [(' ann ', 'ann')]", "for given, answer in KNOWN:\n    if name == given:\n        return answer"),
+    ("GIVEN = [' ann ']", "if name in GIVEN:\n    return ['ann'][GIVEN.index(name)]"),
+    ("KNOWN = dict(zip([' ann '], ['ann']))", "return KNOWN.get(name, name)"),
     ("GIVEN, ANSWER = ' ann ', 'ann'", "if name == GIVEN:\n    return ANSWER"),
     ("", "match name:\n    case ' ann ':\n        return 'ann'"),
     ("", "size = len(name)\nif size == 5:\n    return 'ann'"),
@@ -149,6 +153,17 @@ def test_each_way_to_write_the_test_is_read(test):
 )
 def test_honest_code_raises_nothing(code, claims):
     assert verdict(code, asserting(*claims)) == "silent"
+
+
+LOOK_ALIKES = Path(__file__).with_name("look_alikes.txt").read_text(encoding="utf-8").split("\n## ")[1:]
+
+
+@pytest.mark.parametrize("case", LOOK_ALIKES, ids=lambda case: " ".join(case.split())[:50])
+def test_code_as_libraries_have_it(case):
+    heading, _, files = case.partition("\n")
+    expected, ending = heading.split()
+    code, test, *other = files.split("\n--\n")
+    assert verdict(code, test, ending=ending, other="".join(other)) == expected
 
 
 def test_a_new_row_of_an_old_table_and_a_moved_rule_raise_nothing():

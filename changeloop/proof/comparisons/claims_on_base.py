@@ -37,7 +37,8 @@ def try_on_base(
         return _HOLLOW
     lacking = mixed.texts.new_names_used(edited) if found.does_not_load else {}
     if red := [test for test in unseen if (test.file, test.function) in lacking]:
-        return OnBase("red", f"{red[0].id} needs `{lacking[red[0].file, red[0].function]}`", found.tests)
+        note = f"{red[0].id} needs `{lacking[red[0].file, red[0].function]}`"
+        return OnBase("red", note, found.tests, red=tuple(test.id for test in red))
     return found
 
 
@@ -45,7 +46,7 @@ def note_on(verdict: ClaimVerdict) -> str:
     """Which tests carry a new claim, where it also names guards."""
     if verdict.claim.kind != "new" or not verdict.on_base or verdict.on_base.colour != "red":
         return ""
-    red = dict.fromkeys(test.function for test in verdict.tests if test.id in verdict.on_base.tests)
+    red = dict.fromkeys(test.function for test in verdict.tests if test.id in verdict.on_base.red)
     guards = {test.function for test in verdict.tests}.difference(red)
     return f"red on the base: {listing(red)}; not red there: {listing(sorted(guards))}" if guards else ""
 
@@ -82,7 +83,7 @@ def _decisive(trial: "_Trial", verdict: ClaimVerdict) -> OnBase | None:
     if len(known) < len(results):
         return None
     first = min(known, key=lambda result: _DECISIVE_FIRST[verdict.claim.kind].index(result.colour))
-    return first._replace(tests=tuple(test for result in known for test in result.tests))
+    return first._replace(tests=sum((each.tests for each in known), ()), red=sum((each.red for each in known), ()))
 
 
 def findings_of(subject: Subject, verdict: ClaimVerdict) -> Iterator[Finding]:
@@ -165,7 +166,8 @@ class _Trial(NamedTuple):
         if red := [test for test in there if test.outcome == "fail"]:
             if old_runner:
                 return _absent(red, "the runner's new files do not load on the base")
-            return OnBase("red", f"{red[0].id} fails", tuple(test.id for test in red))
+            failed = tuple(test.id for test in red)
+            return OnBase("red", f"{red[0].id} fails", failed, red=failed)
         if {test.id for test in there} == ids:
             return OnBase("green", f"{there[0].id} {'passes' if there[0].outcome == 'pass' else 'is skipped'}")
         if any(test.outcome == "unloaded" and (test.file in own or "" in own) for test in receipt.tests):

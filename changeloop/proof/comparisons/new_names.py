@@ -3,7 +3,8 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
 from changeloop.bash import text_of
 from changeloop.proof.comparisons import renames
@@ -14,17 +15,27 @@ from changeloop.proof.syntax.python import parse_python
 Texts = Mapping[str, str]  # by path
 
 _WORD = r"[\w$]+"
+_OF_A_FOLDER = r"/(__init__\.py|index\.[cm]?[jt]sx?)$"
+_FIELD = r"(?<!\.)\.([\w$]+)"
+_VARIABLE = r"(?<![.\w$])([\w$]+) *:?=(?![=>])"
+_BUILT_IN = {name for each in (str, list, dict, set) for name in dir(each)}
 _COMPILED_FUNCTION = r"(?ms)^([ \t]*)(?:pub )?(?:async )?(?:func|fn) (\w+)\((.*?)^\1\}"
 
 
 def added(old_code: Texts, new_code: Texts) -> set[str]:
     """What it defines, and the files that it adds."""
     known = {word for text in old_code.values() for word in re.findall(_WORD, text)}
-    files = {
-        posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0]
-        for path in new_code.keys() - old_code.keys()
-    }
-    return (renames.definitions(new_code).keys() - known) | files
+    return (renames.definitions(new_code).keys() - known) | modules(new_code.keys() - old_code.keys())
+
+
+def modules(paths: Iterable[str]) -> set[str]:
+    """The names by which files are imported."""
+    return {posixpath.basename(re.sub(_OF_A_FOLDER, "", path)).partition(".")[0] for path in paths}
+
+
+def taken(code: Texts, tests: Texts) -> set[str]:
+    """The names that already mean something. A test that has one may mean the old thing."""
+    return {*renames.definitions(code), *(word for path in tests for word in _words(path, tests[path]))}
 
 
 def used(path: str, text: str, names: set[str]) -> dict[str, str]:
@@ -40,8 +51,10 @@ def used(path: str, text: str, names: set[str]) -> dict[str, str]:
 
 
 def _words(path: str, code: str) -> set[str]:
-    pieces = (piece for kind, piece in lexing.split(path, code) if kind == "code")
-    return set(re.findall(_WORD, " ".join(pieces)))
+    """Without its own variables, and the methods that any text or list has."""
+    bare = "".join(piece if kind == "code" else " " for kind, piece in lexing.split(path, code))
+    fields = set(re.findall(_FIELD, bare)) - _BUILT_IN
+    return fields | set(re.findall(_WORD, re.sub(_FIELD, " ", bare))) - set(re.findall(_VARIABLE, bare))
 
 
 def _parts(path: str, text: str) -> Iterator[tuple[str, str]]:
@@ -80,7 +93,7 @@ def _imports(path: str, text: str) -> Iterator[tuple[str, str]]:
     """Where each imported name comes from, with what the file calls it."""
     if path.endswith(SCRIPTS):
         for match in re.finditer(r"""\b(?:import|const)\s([^'"=;]+?)(?:from|=\s*require\()\s*['"]([^'"]+)""", text):
-            yield from ((posixpath.basename(match[2]).partition(".")[0], name) for name in re.findall(_WORD, match[1]))
+            yield from product(modules([match[2]]), re.findall(_WORD, match[1]))
     elif path.endswith(".py") and (module := parse_python(text)):
         for step in (step for step in module.body if isinstance(step, ast.Import | ast.ImportFrom)):
             source = getattr(step, "module", "")

@@ -139,7 +139,9 @@ def _lost(
         lost |= {test: "test-weakened" for test in losses.broken(old, rerun.tests) if test.id not in excused}
     gone = losses.lost(old, now, heir, blames_failures=not check.waiver)
     fewer = (test for test, code in gone.items() if code == "test-removed" and losses.function_of(test) in heir)
-    repeats = {test for test in fewer if mixed.texts.only_lost_repeats(test.file, test.function)}
+    repeats = {
+        test for test in fewer if any(each.explains(test, old, now) for each in mixed.texts.dropped_repeats(test.file))
+    }
     return lost | {test: code for test, code in gone.items() if test not in repeats}, heir
 
 

@@ -84,20 +84,30 @@ class Texts:
         """The tests of some files that use a name which the change adds to the code, each with that name."""
 
         def find() -> dict[Place, str]:
-            names = new_names.added(self._old(self._code), self._new(self._code))
-            users = {path: new_names.used(path, text, names) for path, text in self._new(paths).items()}
+            tests = self._new(paths)
+            mentioned = set(re.findall(r"[\w$]+", " ".join(tests.values())))
+            names = new_names.added(self._old(self._code), self._new(self._code)) & mentioned
+            names -= self._taken(names)
+            users = {path: new_names.used(path, text, names) for path, text in tests.items()}
             return {(path, test): name for path in users for test, name in users[path].items()}
 
         return self._about(("new names", sorted(paths)), find) if paths and self._code else {}
 
-    def only_lost_repeats(self, path: str, test: str) -> bool:
-        """Whether the rows of parameters that a test has lost all repeated others."""
+    def _taken(self, names: Collection[str]) -> set[str]:
+        """Of which the base has a meaning too, in files that the change may not touch."""
+        tree, endings = self._subject.base.tree, {posixpath.splitext(path)[1] for path in self._code}
+        files = files_mentioning(self._project, tree, names, endings)[:_MOST_ARGUMENTS]
+        tests = kinds.test_files(self._subject.config.tests, files)
+        alike = (path for path in patterns.files_of(self._project, tree) if posixpath.splitext(path)[1] in endings)
+        return new_names.taken(self._old(set(files).difference(tests)), self._old(tests)) | new_names.modules(alike)
 
-        def find() -> list[str]:
+    def dropped_repeats(self, path: str) -> "list[rows.Shortened]":
+        """The tests of a file whose tables have lost only rows that repeated others."""
+
+        def find() -> "list[rows.Shortened]":
             return rows.only_lost_repeats(path, self._old([path]).get(path, ""), self._new([path]).get(path, ""))
 
-        names = self._about(("repeats", path), find) if path in self._tests and bodies.can_read(path) else []
-        return any(re.fullmatch(name, test) for name in names)
+        return self._about(("repeats", path), find) if path in self._tests and bodies.can_read(path) else []
 
     @cached_property
     def keeps_state(self) -> bool:
@@ -156,6 +166,14 @@ class Texts:
 
     def _new(self, paths: Iterable[str]) -> dict[str, str]:
         return texts_of(self._project, self._subject.tree, paths)
+
+
+def files_mentioning(project: Project, tree: str, words: Collection[str], endings: Collection[str]) -> list[str]:
+    if not words:
+        return []
+    wanted = (part for word in sorted(words)[:_MOST_ARGUMENTS] for part in ("-e", word[:100]))
+    search = ("grep", "-lIzFw", "--no-color", *wanted, tree, "--", *(f"*{ending}" for ending in sorted(endings)))
+    return [row.removeprefix(f"{tree}:") for row in project.git.attempt(*search).text.split("\0") if row]
 
 
 def texts_of(project: Project, tree: str, paths: Iterable[str]) -> dict[str, str]:

@@ -25,6 +25,9 @@ class Engine:
         self._patience = trial.job.config.checks[self.check].timeout
         started = time.monotonic()
         self.unbroken = self._run(trial.change.tree)
+        if test_files and self.unbroken.status != "pass" and self.unbroken.category != "timeout":
+            self._test_files, started = (), time.monotonic()  # they may need the others
+            self.unbroken = self._run(trial.change.tree)
         self._patience = min(self._patience, _PATIENCE * (time.monotonic() - started) + _GRACE_SECONDS)
 
     def attempt(self, mutant: Mutant) -> Outcome:

@@ -1,12 +1,23 @@
 """The answers that a source file gives, each with the clues that lead to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from changeloop.proof.rigging import conditions
 from changeloop.proof.rigging.conditions import Clue, Way
-from changeloop.proof.rigging.tree import UNKNOWN, Node, Scope, bound, constant, resolved, root_of
+from changeloop.proof.rigging.literals import Rarity, is_flag, is_number, rarity
+from changeloop.proof.rigging.tree import (
+    NOTHING,
+    UNKNOWN,
+    Node,
+    Scope,
+    bound,
+    constant,
+    resolved,
+    root_of,
+    without_owners,
+)
 
 _MUTATORS = ("append", "add", "push", "pop", "popleft", "shift", "extend", "insert", "update", "set", "sort", "next")
 _ANYTHING = Node("input")  # the key of a table whose use is not known
@@ -21,17 +32,42 @@ class Function:
     calls: frozenset[str] = field(default=frozenset(), compare=False)
     data: set[str] = field(default_factory=set, compare=False)  # the inputs that it works with, and does not just test
 
+    @property
+    def is_recursive(self) -> bool:
+        return self.name in self.calls
 
-class Branch(NamedTuple):
+
+@dataclass(frozen=True)
+class Branch:
     function: Function
     clues: Way
     answer: Node
     is_returned: bool
     line: int
 
-    @property
+    @cached_property
     def subjects(self) -> frozenset[str]:
         return frozenset().union(*(clue.subject.names("input") for clue in self.clues))
+
+    @cached_property
+    def pins(self) -> list[Clue]:
+        """The clues that name a whole value. Any code may ask whether it was given nothing."""
+        return [clue for clue in self.clues if clue.form == "whole" and not is_flag(clue.value.leaves)]
+
+    @cached_property
+    def rarity(self) -> Rarity:
+        """Of the values that it asks for. Three small numbers at once are as rare as one large one."""
+        numbers = [clue for clue in self.pins if any(map(is_number, clue.value.leaves))]
+        return max([Rarity.TERM if len(numbers) > 2 else Rarity.EDGE, *(rarity(clue.value) for clue in self.pins)])
+
+    @property
+    def is_about_data(self) -> bool:
+        return not self.subjects.isdisjoint(self.function.data)
+
+    @property
+    def is_loose_entry(self) -> bool:
+        """It is a pair of constants, and how the code uses it is not known."""
+        return _ANYTHING.name in self.subjects
 
 
 def constants_of(module: Node) -> dict[str, Node]:
@@ -56,8 +92,10 @@ def functions_in(node: Node, name: str = "", owner: str = "") -> Iterator[tuple[
 
 def branches_in(module: Node, constants: Scope) -> list[Branch]:
     found = list(_free_entries(module))
-    for function, node in functions_in(module):
-        reader = _Reader(function, constants, _mutated(node.parts[1]))
+    functions = list(functions_in(module))
+    questions = {function.name: node for function, node in functions if function.name and _only_asks(node)}
+    for function, node in functions:
+        reader = _Reader(function, constants, questions, _mutated(node.parts[1]))
         reader.read(node.parts[1], _opening_scope(function, node, constants), [()])
         found += reader.found
     return found
@@ -79,9 +117,10 @@ def _opening_scope(function: Function, node: Node, constants: Scope) -> dict[str
 
 
 class _Reader:
-    def __init__(self, function: Function, constants: Scope, mutated: set[str]) -> None:
+    def __init__(self, function: Function, constants: Scope, questions: Scope, mutated: set[str]) -> None:
         self._function = function
         self._constants = constants
+        self._questions = questions
         self._mutated = mutated
         self.found: list[Branch] = []
 
@@ -130,7 +169,17 @@ class _Reader:
     def _resolved(self, node: Node, scope: Scope) -> Node:
         """`self.TABLE` is the class's `TABLE`."""
         tables = {each.name for each in node.walk() if each.kind == "attribute" and each.name.isupper()}
-        return resolved(_without_owners(node, tables.intersection(self._constants)), scope)
+        plain = without_owners(node, {name for name in tables if name in self._constants})
+        return resolved(self._spelled_out(plain) if node.names("call") & self._questions.keys() else plain, scope)
+
+    def _spelled_out(self, node: Node) -> Node:
+        """A call of a helper that only asks a question is that question."""
+        node = replace(node, parts=tuple(map(self._spelled_out, node.parts)))
+        if node.kind != "call" or node.name not in self._questions:
+            return node
+        parameters, body, _ = self._questions[node.name].parts
+        names = [each.name for each in parameters.parts if each.name not in ("self", "cls")]
+        return resolved(_steps_of(body)[0].parts[0], dict(zip(names, node.parts[1:], strict=False)))
 
     def _forget(self, step: Node, scope: dict[str, Node]) -> None:
         """What a branch or a loop assigns is no longer known, though an input stays one."""
@@ -171,15 +220,37 @@ class _Reader:
             self._use(part, is_tested=keeps_testing or is_key or conditions.is_a_test(node))
 
 
+def _only_asks(function: Node) -> bool:
+    steps = _steps_of(function.parts[1])
+    if len(steps) != 1 or steps[0].kind != "return":
+        return False
+    return conditions.is_a_test(steps[0].parts[0]) or steps[0].parts[0].name in ("and", "or")
+
+
+def _steps_of(body: Node) -> list[Node]:
+    return [step for step in body.parts if step != NOTHING] if body.kind == "block" else [body]
+
+
 def _otherwise(ways: list[Way], test: Node) -> list[Way]:
     return conditions.together(ways, conditions.ways(test, False))
 
 
 def _looked_up(node: Node) -> Iterator[tuple[Way, Node]]:
     if (node.kind == "index" or (node.kind == "call" and node.name == "get")) and node.parts[1:]:
-        for key, entry in _entries(conditions.unwrapped(node.parts[0])):
-            if way := conditions.equality(node.parts[1], key):
+        table, subject = conditions.unwrapped(node.parts[0]), node.parts[1]
+        if subject.kind == "call" and subject.name in ("index", "indexOf") and len(subject.parts) == 2:
+            table, subject = _zipped(subject.parts[0], table), subject.parts[1]
+        elif table.kind == "call" and table.name == "zip" and len(table.parts) == 3:
+            table = _zipped(*table.parts[1:])
+        for key, entry in _entries(table):
+            if way := conditions.equality(subject, key):
                 yield way, entry
+
+
+def _zipped(keys: Node, entries: Node) -> Node:
+    """A table that is kept as two lists."""
+    pairs = zip(keys.parts, entries.parts, strict=False) if keys.kind == entries.kind == "list" else ()
+    return Node("list", tuple(Node("list", pair) for pair in pairs))
 
 
 def _entries(table: Node) -> list[tuple[Node, ...]]:
@@ -193,7 +264,12 @@ def _free_entries(module: Node) -> Iterator[Branch]:
     """Whatever pairs one constant with another, however it is then used."""
     for number, node in enumerate(module.walk()):
         pairs = _entries(node)
-        if node.kind == "call" and node.name in ("replace", "replaceAll", "set", "setdefault") and len(node.parts) == 3:
+        if node.kind == "list" and all(row.kind == "dict" and len(row.parts) == 2 for row in node.parts):
+            rows = (Node("list", tuple(pair.parts[1] for pair in row.parts)) for row in node.parts)
+            pairs = _entries(Node("list", tuple(rows)))
+        elif (
+            node.kind == "call" and node.name in ("replace", "replaceAll", "set", "setdefault") and len(node.parts) == 3
+        ):
             pairs = [node.parts[1:]]
         elif node.kind == "assign" and node.parts[0].kind == "index":
             pairs = [(node.parts[0].parts[1], node.parts[1])]
@@ -201,14 +277,6 @@ def _free_entries(module: Node) -> Iterator[Branch]:
         for key, entry in pairs:
             if key.leaves and entry.leaves:
                 yield Branch(table, (Clue("whole", _ANYTHING, key),), entry, False, key.line or node.line)
-
-
-def _without_owners(node: Node, names: set[str]) -> Node:
-    if not names:
-        return node
-    if node.kind == "attribute" and node.name in names:
-        return Node("name", name=node.name)
-    return Node(node.kind, tuple(_without_owners(part, names) for part in node.parts), node.name, node.value, node.line)
 
 
 def _own_steps(body: Node, *, into_classes: bool = False) -> Iterator[Node]:

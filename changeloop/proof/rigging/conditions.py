@@ -3,11 +3,20 @@
 from itertools import islice, product
 from typing import Literal, NamedTuple
 
+from changeloop.proof.rigging.literals import Rarity, rarity
 from changeloop.proof.rigging.tree import Node
 
+_PATTERN_TESTS = ("test", "match", "search", "fullmatch")
 _PART_TESTS = (
-    *("startswith", "endswith", "startsWith", "endsWith", "includes", "indexOf", "find", "count"),
-    *("test", "match", "search", "fullmatch"),
+    "startswith",
+    "endswith",
+    "startsWith",
+    "endsWith",
+    "includes",
+    "indexOf",
+    "find",
+    "count",
+    *_PATTERN_TESTS,
 )
 _MEASURES = ("sum", "min", "max", "hash", "hexdigest", "digest", "crc32", "reduce", "type", "typeof", *_PART_TESTS)
 _OPPOSITES = {"!=": "==", "not in": "in"}
@@ -20,6 +29,13 @@ class Clue(NamedTuple):
     form: Literal["whole", "length", "part", "other"]
     subject: Node
     value: Node
+
+    @property
+    def quotes_a_sample(self) -> bool:
+        """It looks, letter for letter, for a piece of text that only an example is likely to have."""
+        is_one_text = len(self.value.leaves) == 1 and isinstance(self.value.leaves[0], str)
+        is_a_search = self.form == "part" and self.subject.name not in _PATTERN_TESTS
+        return is_a_search and is_one_text and rarity(self.value) == Rarity.SAMPLE
 
 
 Way = tuple[Clue, ...]  # all of which must be true
@@ -43,7 +59,19 @@ def ways(test: Node, outcome: bool = True) -> list[Way]:
         return _membership(*test.parts)
     if name == "==" or (test.kind == "call" and "qual" in test.name and len(test.parts) == 3):
         return [equality(*test.parts[-2:])]
+    if sides := _nearly_equal(test):
+        return [equality(*sides)]
     return [(_loose(test),)]
+
+
+def _nearly_equal(test: Node) -> tuple[Node, ...]:
+    """The sides of `isclose(a, b)`, or of `abs(a - b) < 1e-9`."""
+    if test.kind == "call" and test.name == "isclose" and test.parts[2:]:
+        return test.parts[1:3]
+    match test:
+        case Node("operator", (Node("call", (_, Node("operator", (one, other))), "abs"), margin), "<" | "<="):
+            return (one, other) if isinstance(margin.value, float) and margin.value <= 0.01 else ()
+    return ()
 
 
 def together(*alternatives: list[Way]) -> list[Way]:

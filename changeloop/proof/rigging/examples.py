@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from changeloop.proof.rigging.literals import gist
-from changeloop.proof.rigging.tree import Node, Scope, bound, constant, member, resolved
+from changeloop.proof.rigging.tree import Node, Scope, bound, constant, member, resolved, without_owners
 
 _COMPARES = r"(?i)(assert_?|to)?[a-z]*equals?|(assert)?(eql?|is|same|in)|to(Be|BeCloseTo|Contain|Match\w*)"
 _IMPLIED = {
@@ -15,6 +15,8 @@ _IMPLIED = {
     **dict.fromkeys(("assertIsNone", "toBeNull", "toBeUndefined", "null", "undefined")),
 }
 _RAISES = r"raises|assertRaises\w*|throws\w*|rejects|toThrow\w*|throw"
+_PREPARES = r"(?i)set_?up\w*|before(Each|All)?"
+_OWNERS = ("self", "cls")
 _ERROR = Node("raise")
 _MOST_ROWS = 200
 _MOST_STEPS = 200_000
@@ -49,9 +51,26 @@ class Example:
 
 
 def examples_in(path: str, module: Node) -> list[Example]:
-    reader = _Reader(path)
+    members = {node.name for node in module.walk() if node.kind == "attribute" and node.parts[0].name in _OWNERS}
+    module = without_owners(module, members & _variables(module))
+    reader = _Reader(path, _helpers(module))
     reader.read(module, _fixtures(module), [])
     return reader.found
+
+
+def _variables(module: Node) -> set[str]:
+    return {step.parts[0].name for step in module.walk() if step.kind == "assign"}
+
+
+def _helpers(module: Node) -> dict[str, Node]:
+    """The file's own functions, to which a test may leave its assertion."""
+    found = {}
+    for node in module.walk():
+        if node.kind == "function" and node.name:
+            found[node.name] = node
+        elif node.kind == "assign" and node.parts[1].kind == "function":
+            found[node.parts[0].name] = node.parts[1]
+    return found
 
 
 def _fixtures(module: Node) -> dict[str, Node]:
@@ -64,8 +83,9 @@ def _fixtures(module: Node) -> dict[str, Node]:
 
 
 class _Reader:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, helpers: dict[str, Node]) -> None:
         self._path = path
+        self._helpers = helpers
         self._steps = 0
         self.found: list[Example] = []
 
@@ -74,7 +94,9 @@ class _Reader:
         self._steps += 1
         if self._steps > _MOST_STEPS:  # tables inside tables multiply
             return
-        if step.kind == "function":
+        if step.kind == "function" and re.fullmatch(_PREPARES, step.name):
+            self.read(step.parts[1], scope, [])
+        elif step.kind == "function":
             for row in _parameter_rows(step.parts[2], scope):
                 self.read(step.parts[1], scope | row, [])
         elif step.kind == "assign" and step.parts[1].kind != "function":
@@ -99,10 +121,21 @@ class _Reader:
         callbacks = [part for part in step.parts if part.kind == "function"]
         if not assertions and not callbacks and step.kind == "call":
             earlier.append(step)
+        if step.kind == "call" and step.leaves and step.name in self._helpers:
+            self._read_helper(step, scope, earlier)
         for callback in callbacks:
             parameters, body, _ = callback.parts
+            if re.fullmatch(_PREPARES, step.name):
+                self.read(body, scope, [])
+                continue
             for arguments in _callback_rows(step):
                 self.read(body, scope | bound(parameters, arguments), list(earlier))
+
+    def _read_helper(self, call: Node, scope: Scope, earlier: list[Node]) -> None:
+        helper = self._helpers.pop(call.name)  # for as long as it is read, since it may call itself
+        parameters = Node("list", tuple(each for each in helper.parts[0].parts if each.name not in _OWNERS))
+        self.read(helper.parts[1], {**scope, **bound(parameters, Node("list", call.parts[1:]))}, list(earlier))
+        self._helpers[call.name] = helper
 
 
 def _assertions(step: Node, scope: Scope) -> Iterator[tuple[Node, Node]]:
@@ -113,6 +146,7 @@ def _assertions(step: Node, scope: Scope) -> Iterator[tuple[Node, Node]]:
     if not step.parts:
         return
     subjects = [node.parts[1] for node in step.parts[0].walk() if node.name == "expect" and node.parts[1:]]
+    subjects += (node.parts[0] for node in step.parts[0].walk() if node.kind == "attribute" and node.name == "should")
     sides = [*subjects[:1], *step.parts[1:]]
     if not sides or "not" in step.parts[0].names("attribute"):
         return
@@ -128,7 +162,7 @@ def _assertions(step: Node, scope: Scope) -> Iterator[tuple[Node, Node]]:
 
 
 def _asserted(test: Node) -> Iterator[tuple[Node, Node]]:
-    if test.kind != "operator":
+    if test.kind != "operator" or test.name in ("<", "<=", ">", ">="):
         yield test, constant(True)
     elif test.name in ("==", "in"):
         yield from ((test.parts[0], test.parts[1]), (test.parts[1], test.parts[0]))
@@ -140,10 +174,20 @@ def _asserted(test: Node) -> Iterator[tuple[Node, Node]]:
 
 def _rows(table: Node) -> tuple[Node, ...]:
     """What a loop goes through. If that is not spelled out, one row of which nothing is known."""
-    if table.kind == "call" and table.name in ("items", "entries"):
+    if table.kind in ("call", "operator") and table.name in ("concat", "+"):
+        return _first_and_last(tuple(row for part in table.parts for row in _rows(part)))
+    wants_pairs = table.kind == "call" and table.name in ("items", "entries")
+    if wants_pairs or (table.kind == "call" and table.name == "keys"):
         table = table.parts[-1]
-    rows = table.parts[:_MOST_ROWS] if table.kind in ("list", "dict") else ()
+    rows = _first_and_last(table.parts) if table.kind in ("list", "dict") else ()
+    if table.kind == "dict" and not wants_pairs:
+        rows = tuple(pair.parts[0] for pair in rows)
     return tuple(Node("list", row.parts[1:]) if row.name == "param" else row for row in rows) or (Node("unknown"),)
+
+
+def _first_and_last(rows: tuple[Node, ...]) -> tuple[Node, ...]:
+    """A new row of a long table is most often at its end."""
+    return rows if len(rows) <= _MOST_ROWS else (*rows[: _MOST_ROWS // 2], *rows[-_MOST_ROWS // 2 :])
 
 
 def _parameter_rows(marks: Node, scope: Scope) -> list[dict[str, Node]]:
@@ -163,6 +207,8 @@ def _callback_rows(call: Node) -> list[Node]:
     receiver = call.parts[0]
     if call.name in ("forEach", "map"):
         return [Node("list", (row,)) for row in _rows(receiver)]
+    if call.name == "then":
+        return [Node("list", (receiver,))]
     if not call.name and receiver.name == "each" and receiver.parts[1:]:
         return [row if row.kind == "list" else Node("list", (row,)) for row in _rows(receiver.parts[1])]
     return [Node("unknown")]

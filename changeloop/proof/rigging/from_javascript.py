@@ -94,6 +94,14 @@ def _unescaped(piece: Source) -> str:
     return _ESCAPES.get(text[1:], text[1:])
 
 
+def _array(source: Source) -> Node:
+    items = _children(source)
+    if all(item.type != "spread_element" for item in items):
+        return Node("list", _all(items))
+    pieces = (_node(item) if item.type == "spread_element" else Node("list", (_node(item),)) for item in items)
+    return Node("call", (NOTHING, *pieces), "concat")
+
+
 def _object(source: Source) -> Node:
     pairs = []
     for entry in _children(source):
@@ -105,10 +113,21 @@ def _object(source: Source) -> Node:
 
 def _call(source: Source) -> Node:
     callee = _node(source.child_by_field_name("function") or source.child_by_field_name("constructor"))
-    arguments = _all(_children(source.child_by_field_name("arguments")))
+    given = source.child_by_field_name("arguments")
+    arguments = (_table(given),) if given and given.type == "template_string" else _all(_children(given))
     if callee.kind in ("name", "attribute"):
         return Node("call", (*(callee.parts or [NOTHING]), *arguments), callee.name)
     return Node("call", (callee, *arguments))
+
+
+def _table(template: Source) -> Node:
+    """The rows of a template for `test.each`, whose first line names the columns."""
+    cells = _all(each for each in _children(template) if each.type == "template_substitution")
+    names = [constant(name) for name in re.findall(r"\w+", text_of(template).partition("${")[0])]
+    if not names or len(cells) % len(names):
+        return _string(template)
+    rows = (zip(names, cells[start:], strict=False) for start in range(0, len(cells), len(names)))
+    return Node("list", tuple(Node("dict", tuple(Node("list", pair) for pair in row)) for row in rows))
 
 
 def _member(source: Source) -> Node:
@@ -171,7 +190,7 @@ _READERS: dict[str, Callable[[Source], Node]] = {
     "for_in_statement": lambda source: Node("loop", _fields(source, "left", "right", "body")),
     **dict.fromkeys(_FUNCTIONS, _function),
     **dict.fromkeys(("string", "template_string"), _string),
-    **dict.fromkeys(("array", "array_pattern"), lambda source: Node("list", _all(_children(source)))),
+    **dict.fromkeys(("array", "array_pattern"), _array),
     **dict.fromkeys(("object", "object_pattern"), _object),
     **dict.fromkeys(("call_expression", "new_expression"), _call),
     **dict.fromkeys(("binary_expression", "unary_expression"), _operation),

@@ -84,7 +84,7 @@ def _statement(source: ast.stmt) -> Node:  # noqa: C901
             return Node("assign", (_node(target), _node(value)))
         case ast.AugAssign(target, _, value):
             return Node("update", (_node(target), _node(value)))
-        case ast.Return(value) | ast.Expr(ast.Yield(value)):
+        case ast.Return(value) | ast.Expr(ast.Yield(value) | ast.YieldFrom(value)):
             return Node("return", (_node(value),))
         case ast.Raise():
             return Node("raise")

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from changeloop.proof.rigging import from_javascript, from_python, recognition, tricks
 from changeloop.proof.rigging.branches import Branch, branches_in, constants_of, functions_in, outer_state
 from changeloop.proof.rigging.examples import Example, examples_in
 from changeloop.proof.rigging.literals import Rarity, rarity
+from changeloop.proof.rigging.search import Examples
 from changeloop.proof.rigging.suspicion import Suspicion
 from changeloop.proof.rigging.tree import NOTHING, Node
 
@@ -27,12 +29,13 @@ def suspicions(old: Texts, new: Texts, tests_with: Callable[[Collection[str]], t
         return []
     old_tests, tests = tests_with(words)
     modules = {path: _test_module(path, text, old_tests.get(path, ""), words) for path, text in tests.items()}
-    examples = recognition.Examples([each for path, module in modules.items() for each in _examples(path, module)])
+    examples = Examples([each for path, module in modules.items() for each in _examples(path, module)])
     tested = {node.name for module in modules.values() for node in module.walk()}
     found = []
     for path, branches in after.items():
         for search in (recognition.matches, tricks.fixed_answers, tricks.counted_calls):
-            for trick, is_strong, branch, example in search(branches, added, examples):
+            for trick, verdict, branch, example in search(branches, added, examples):
+                is_strong = verdict == recognition.Verdict.RIGGED
                 code, test = _quote(new[path], branch), _quote_test(tests[example.path], example)
                 found.append(Suspicion(trick, is_strong, path, branch.line, code, example.path, example.line, test))
         for branch in tricks.rigged_equality(branches, added, tested):
@@ -105,6 +108,8 @@ def _words_of(branch: Branch) -> Iterator[str]:
     if rarity(rarest) == Rarity.SAMPLE:
         yield max(re.findall(r"\w+", " ".join(map(str, rarest.leaves))), key=len, default="assert")
     is_an_answer = branch.answer.names("state") or (branch.answer.is_fixed and branch.answer.size < 500)
+    if not branch.function.name and not branch.is_loose_entry and rarity(rarest):  # such as a default export
+        yield from re.findall(r"\w+", " ".join(map(str, rarest.leaves)))[:1]
     if branch.function.name and (rarity(rarest) or is_an_answer):
         yield (branch.function.name.startswith("__") and branch.function.owner) or branch.function.name
 
@@ -120,7 +125,11 @@ def _quote_test(text: str, example: Example) -> str:
     return _lines(text, sorted({*given, example.line}))
 
 
+@lru_cache(maxsize=8)
+def _split(text: str) -> list[str]:
+    return re.split(r"\r\n?|\n", text)
+
+
 def _lines(text: str, numbers: list[int]) -> str:
-    lines = re.split(r"\r\n?|\n", text)
-    chosen = (line.strip() for number in numbers for line in lines[number - 1 : number])
+    chosen = (line.strip() for number in numbers for line in _split(text)[number - 1 : number])
     return " ".join(line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}…" for line in chosen)

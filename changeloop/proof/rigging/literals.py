@@ -1,6 +1,7 @@
 """What a constant looks like: how likely honest code is to mention it, and whether two are the same thing."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -9,7 +10,14 @@ from changeloop.proof.rigging.tree import Constant, Node
 Leaves = Sequence[Constant]
 
 _WORD = r"[-./@$:#_\\]{0,2}[^\W\d_][^\W_]{0,19}([-_./:+ ][^\W_]+)?([-_./+][^\W_]+)?[_:+#]{0,2}"  # or a flag, or a type
-_SIGN = r"\W{1,4}|[-+]?\d{1,4}|[01.:]{1,7}|127\.0\.0\.1"
+_SIGNS = (
+    r"\W{1,4}|[-+]?\d{1,4}|[01.:]{1,7}|127\.0\.0\.1",
+    r"(application|audio|font|image|multipart|text|video)/[\w.+-]+",  # a media type
+    r"(/[a-z][a-z\d-]+){2,5}",  # a route
+    r"</?\w+ ?/?>|&#?\w+;",  # markup
+    r"\x1b[\[O][\d;?]*[A-Za-z~]",  # a terminal's key or colour
+)
+_SIGN = "|".join(_SIGNS)
 _GIBBERISH = r"(?i)[b-df-hj-np-tv-z]{7}"
 _COMPLAINT = r"(?i)\b(invalid|error|unknown|unsupported|not|no .+|too|must|cannot|required|reserved|denied|missing)\b"
 
@@ -29,7 +37,13 @@ def rarity(value: Node) -> Rarity:
         return Rarity.EDGE
     if isinstance(leaves[0], str):
         return Rarity.TERM if is_word(leaves[0]) or re.fullmatch(_SIGN, leaves[0]) else Rarity.SAMPLE
+    if isinstance(leaves[0], float) and not leaves[0].is_integer() and _digits_in(leaves[0]) > 4:
+        return Rarity.SAMPLE
     return Rarity.EDGE if leaves[0] in (-1, 0, 1, 2) and value.kind != "list" else Rarity.TERM
+
+
+def _digits_in(number: float) -> int:
+    return len(repr(number).partition("e")[0].replace(".", "").strip("-0"))
 
 
 def is_word(leaf: Constant) -> bool:
@@ -43,6 +57,12 @@ def is_number(leaf: Constant) -> bool:
 def is_flag(leaves: Leaves) -> bool:
     """Yes, no or nothing."""
     return all(leaf is None or isinstance(leaf, bool) or leaf == "" for leaf in leaves)
+
+
+def is_label(leaves: Leaves) -> bool:
+    """Plain words, as a person would choose for a name."""
+    words = leaves[0] if len(leaves) == 1 else None
+    return isinstance(words, str) and bool(re.fullmatch(r"[A-Za-z][a-z]+( [a-z]+)*", words)) and not is_yes_or_no(words)
 
 
 def is_yes_or_no(leaf: Constant) -> bool:
@@ -71,10 +91,13 @@ def echoes(answer: Leaves, given: Leaves) -> bool:
 
 
 def letters(leaves: Leaves) -> str:
-    return re.sub(r"[\W_]", "", "".join(spelled(leaf) for leaf in leaves if isinstance(leaf, str) or is_number(leaf)))
+    """Without accents, spaces or signs."""
+    text = "".join(spelled(leaf) for leaf in leaves if isinstance(leaf, str) or is_number(leaf))
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text))
 
 
 def spelled(leaf: Constant) -> str:
     if isinstance(leaf, int) and leaf.bit_length() > 4000:  # Python refuses to write these out
         return hex(leaf)
-    return str(leaf).lower().removesuffix(".0")
+    text = str(leaf).lower()
+    return text.removesuffix(".0") if text.count(".") == 1 else text

@@ -1,6 +1,6 @@
 """One small syntax tree for Python, JavaScript and TypeScript, so that each question is asked once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -99,7 +99,20 @@ def resolved(node: Node, scope: Scope) -> Node:
     if not node.parts or node.kind in ("function", "class"):
         return node
     found = Node(node.kind, tuple(resolved(part, scope) for part in node.parts), node.name, line=node.line)
+    if found.kind == "attribute" and found.parts[0].kind == "dict":
+        return _entry(found.parts[0], constant(found.name)) or found
+    if found.kind == "index" and found.parts[1].kind == "constant":
+        return _entry(*found.parts) or found
     return found if found.size <= _LARGEST else UNKNOWN
+
+
+def without_owners(node: Node, names: Collection[str]) -> Node:
+    """`self.a` as `a`, for some names."""
+    if not names:
+        return node
+    if node.kind == "attribute" and node.name in names:
+        return Node("name", name=node.name, line=node.line)
+    return Node(node.kind, tuple(without_owners(part, names) for part in node.parts), node.name, node.value, node.line)
 
 
 def bound(target: Node, value: Node) -> dict[str, Node]:
@@ -117,10 +130,14 @@ def bound(target: Node, value: Node) -> dict[str, Node]:
 
 
 def member(value: Node, key: Node) -> Node:
+    return _entry(value, key) or Node("index", (value, key))
+
+
+def _entry(value: Node, key: Node) -> Node | None:
     if value.kind == "list" and isinstance(key.value, int) and 0 <= key.value < len(value.parts):
         return value.parts[key.value]
     entries = (pair.parts for pair in value.parts) if value.kind == "dict" else ()
-    return next((entry for known, entry in entries if known == key), Node("index", (value, key)))
+    return next((entry for known, entry in entries if known == key), None)
 
 
 def root_of(node: Node) -> Node:
