@@ -9,6 +9,7 @@ from benchmarks.speed.repositories import run
 from changeloop.contract import kinds
 from changeloop.proof.comparisons import bodies
 
+_NO_PRODUCT = ("docs/", "examples/", "setup.py")
 _SCENARIO = "The commit does what it says"
 _DELTA = f"""\
 ## ADDED Requirements
@@ -24,7 +25,7 @@ The project SHALL do what the commit says.
 
 def code_files(root: Path, commit: str) -> list[str]:
     paths = run("git", "diff", "--name-only", "-z", "--no-renames", f"{commit}^", commit, cwd=root).split("\0")
-    return [path for path in paths if re.search(kinds.CODE, path) and not path.startswith(("docs/", "examples/"))]
+    return [path for path in paths if re.search(kinds.CODE, path) and not path.startswith(_NO_PRODUCT)]
 
 
 def tests_of(root: Path, commit: str) -> list[str]:
