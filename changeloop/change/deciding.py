@@ -8,7 +8,7 @@ from changeloop.change.describe import describe
 from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.record import Change
 from changeloop.contract.schema import Level
-from changeloop.errors import Invalid, Refusal, did_you_mean, listing
+from changeloop.errors import Error, Invalid, Refusal, did_you_mean, listing
 from changeloop.proof.findings import Decision
 from changeloop.proof.scheduler import Scheduler
 from changeloop.sandbox.secrets import redactor_for
@@ -30,12 +30,16 @@ def look(
     scheduler = Scheduler(project)
     seen = evaluate(scheduler, proving.workable(project, change_id))
     status = describe(scheduler, seen)
+    if needed:
+        status = status._replace(error=obstacle(seen, needed, may_approve=may_approve))
+    return seen, status
+
+
+def obstacle(seen: Evaluation, needed: gate.Stage, *, may_approve: bool = False) -> Error | None:
     # A person may think better of their own rejection, so that alone does not stand in the way.
     theirs = ("rejected", "approval-needed") if may_approve else ("rejected",)
     rest = seen.proof._replace(findings=[found for found in seen.proof.findings if found.code not in theirs])
-    if needed and gate.obstacle(seen._replace(proof=rest), needed):
-        status = status._replace(error=gate.obstacle(seen, needed))
-    return seen, status
+    return gate.obstacle(seen._replace(proof=rest), needed) and gate.obstacle(seen, needed)
 
 
 def level_of_tier(evaluation: Evaluation) -> Level:
@@ -46,6 +50,9 @@ def accept(project: Project, seen: Evaluation, person: Decision) -> None:
     position = seen.position
     facts: dict[str, object] = {"identity": position.identity, "snapshot": position.tree}
     if seen.least_level == "signed":
+        if isinstance(person, decisions.OnThePage):
+            message = "The policy asks for the level `signed` here, and the page is only `terminal`."
+            raise Refusal("level-too-low", message, "Run `{command}` at your terminal.", command=f"cl accept {seen.id}")
         facts["signature"] = signatures.sign_acceptance(project, position, seen.decisions.waivers())
         person = person._replace(level="signed")
     if seen.blockers("approval-needed"):
@@ -86,16 +93,21 @@ def amend(project: Project, seen: Evaluation, why: str) -> None:
     decisions.record(project, seen.position.change, "amend", None, contract=digest, why=_kept(project, seen, why))
 
 
-def waivable(evaluation: Evaluation, name: str) -> Waivable:
-    """What a name means. A finding also goes by its code, and `check:NAME` or `claim:NAME` settles a clash."""
+def waivables(evaluation: Evaluation) -> list[Waivable]:
+    """Those without a basis can be named, but not waived."""
     proof = evaluation.proof
     things = [Waivable("check", c.name, c.job.key.digest, f"the check {c.name} ({c.status})") for c in proof.checks]
     things += (Waivable("claim", c.claim.id, c.basis, f"the claim {c.claim.id} ({c.status})") for c in proof.claims)
     findings = [finding for finding in proof.findings if finding.blocking or finding.waiver]
     things += (Waivable("finding", f.id, f.basis, f"{f.code}: {f.message}") for f in findings)
-    thing = _named(things, name)
+    return things
+
+
+def waivable(evaluation: Evaluation, name: str) -> Waivable:
+    """What a name means. A finding also goes by its code, and `check:NAME` or `claim:NAME` settles a clash."""
+    thing = _named(waivables(evaluation), name)
     if not thing.basis:
-        fix = next(finding.fix for finding in proof.findings if finding.id == thing.name)
+        fix = next(finding.fix for finding in evaluation.proof.findings if finding.id == thing.name)
         raise Refusal("not-waivable", f"{thing.name} cannot be waived.", fix)
     return thing
 

@@ -24,6 +24,10 @@ Kind = Literal["approve", "amend", "accept", "reject", "waive", "revoke", "renew
 _UNDER_ANY_SEAL = ("reject", "revoke", "ask", "answer", "comment", "reply")
 
 
+class OnThePage(Decision):
+    """A person who decides in `cl ui`, which they started at a terminal."""
+
+
 class Entry(NamedTuple):
     """One recorded decision. Each kind fills only the fields that it needs."""
 
@@ -49,6 +53,7 @@ class Entry(NamedTuple):
     line: int = 0
     end_line: int = 0
     quote: str = ""
+    via: str = ""  # `page`, if it was made in `cl ui`
 
     @property
     def message(self) -> Message:
@@ -131,6 +136,8 @@ def unsigned(level: Level) -> Level:
 def record(project: Project, change: Change, kind: str, person: Decision | None, **facts: object) -> Change:
     if person:
         facts |= {"by": person.by, "level": person.level}
+    if isinstance(person, OnThePage):
+        facts["via"] = "page"
     ledger.append(project, kind, change.id, **{name: fact for name, fact in facts.items() if name != "signature"})
     entry = records.sealed(_seal_kind(change), {"kind": kind, "time": records.now(), **facts})
     return registry.update(project, change.id, lambda now: now._replace(decisions=[*now.decisions, entry]))

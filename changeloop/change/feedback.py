@@ -9,6 +9,7 @@ from changeloop.change.decisions import Decisions
 from changeloop.change.position import Position
 from changeloop.change.rejections import Rejection
 from changeloop.change.review_diff import Diff
+from changeloop.store import work
 from changeloop.store.project import Project
 
 
@@ -38,6 +39,16 @@ def last_review(position: Position) -> Review | None:
         if entry.kind in ("reject", "comment") and entry.snapshot:
             return Review(entry.time or "", entry.snapshot, entry.base)
     return None
+
+
+def of_earlier_work(project: Project, position: Position) -> Review | None:
+    """The last time that a person reviewed other files than these, so a review in progress does not count."""
+    said = (entry for entry in Decisions.of(position.change).entries if entry.kind in ("reject", "comment"))
+    reviews = [Review(entry.time or "", entry.snapshot, entry.base) for entry in said if entry.snapshot]
+    if "base" in (look := work.recall(project, position.change.id, "seen")):
+        reviews.append(Review(look["time"], look["tree"], look["base"]))
+    earlier = [review for review in reversed(reviews) if review.snapshot != position.tree]
+    return max(earlier, key=lambda review: review.time, default=None)
 
 
 def diff_since(project: Project, position: Position, review: Review) -> Diff | None:

@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 EVERY_DAY, A_CHANGE, LOOKING, AGENTS, TEAMS = "Every day", "A change", "Looking", "Agents", "Teams"
 _ABOUT_A_CHANGE = ("new", "status", "prove", "accept", "approve", "reject", "land", "deliver", "sync", "run")
-_FIRST = "init change status prove accept land approve reject waive spec tests report"
+_FIRST = "init change status prove accept land ui approve reject waive spec tests report"
 
 
 def open_ids(incomplete: str) -> list[str]:

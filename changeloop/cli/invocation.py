@@ -2,7 +2,6 @@
 
 import json
 import sys
-import traceback
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -16,6 +15,7 @@ from changeloop.cli.progress import TerminalProgress
 from changeloop.errors import Error, Invalid, Refusal
 from changeloop.store import records
 from changeloop.store.codec import to_json
+from changeloop.store.crashes import Bug, Interrupted, as_refusal
 from changeloop.store.journal import Journal
 from changeloop.store.project import Project
 
@@ -67,7 +67,7 @@ class Invocation:
                 answer = act()
             error: Error | None = getattr(answer, "error", None)
         except (Exception, KeyboardInterrupt) as raised:
-            refusal = _as_refusal(raised)
+            refusal = as_refusal(raised)
             answer, error = refusal.answer, refusal.error
             if self.as_json and self.is_about_a_change and answer is None:
                 answer = self._about_the_change(refusal)
@@ -85,7 +85,7 @@ class Invocation:
 
     def _about_the_change(self, refusal: Refusal) -> ChangeStatus | _NoChange:
         with suppress(Refusal, OSError):
-            if "project" in self.__dict__ and not isinstance(refusal, _Bug | _Interrupted):
+            if "project" in self.__dict__ and not isinstance(refusal, Bug | Interrupted):
                 return status.refused(self.project, self.change_id, refusal)
         return _NoChange(self.change_id, steps.after(refusal))
 
@@ -108,30 +108,3 @@ def _show(view: View, answer: object, notes: list[str], step: Step | None, error
         text.emit(views.error(error), sys.stderr)
     elif step:
         text.emit(views.next_step(step))
-
-
-class _Interrupted(Refusal):
-    exit_code = 130
-
-
-class _Bug(Refusal):
-    exit_code = 3
-
-
-def _as_refusal(error: BaseException) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, KeyboardInterrupt):
-        return _Interrupted("interrupted", "Interrupted.", "Run it again when you are ready.")
-    if isinstance(error, OSError):
-        return Refusal("system", str(error), "Fix that, such as by freeing disk space, then run this again.")
-    return _Bug("bug", f"This is a bug in cl: {error!r}", f"Please report it, with {_crash_log(error)}.")
-
-
-def _crash_log(error: BaseException) -> str:
-    path = records.user_folder() / "crash.log"
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("".join(traceback.format_exception(error)), errors="backslashreplace")
-        return str(path)
-    return "the command that you ran"

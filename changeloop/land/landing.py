@@ -1,6 +1,6 @@
 """`cl land`: the lock, an open journal, the gate, and then the queue."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 
@@ -22,13 +22,18 @@ from changeloop.store.trash import trash_root
 
 
 def land(
-    scheduler: Scheduler, change_ids: Sequence[str], *, message: str | None = None, dry_run: bool = False
+    scheduler: Scheduler,
+    change_ids: Sequence[str],
+    *,
+    message: str | None = None,
+    dry_run: bool = False,
+    vet: Callable[[Evaluation], None] | None = None,
 ) -> list[ChangeStatus]:
-    """A change that did not land has an `error`."""
+    """A change that did not land has an `error`. `vet` sees each that passed the gate, and may refuse them all."""
     project = scheduler.project
     publisher = DryRun(project) if dry_run else ToTarget(project, message)
     with turn(project, () if dry_run else change_ids):
-        return _land(project, change_ids, Queue(scheduler, publisher, dry_run=dry_run))
+        return _land(project, change_ids, Queue(scheduler, publisher, dry_run=dry_run), vet)
 
 
 def resume(project: Project) -> list[ChangeStatus]:
@@ -104,10 +109,15 @@ def _finish(project: Project) -> bool:
     return False
 
 
-def _land(project: Project, change_ids: Sequence[str], queue: Queue) -> list[ChangeStatus]:
+def _land(
+    project: Project, change_ids: Sequence[str], queue: Queue, vet: Callable[[Evaluation], None] | None = None
+) -> list[ChangeStatus]:
     changes = [delivery.settled(project, registry.load(project, name)) for name in dict.fromkeys(change_ids)]
     looked_at = [_admit_locally(project, change) for change in changes]
     admitted = [each for each in looked_at if isinstance(each, Evaluation)]
+    if vet:
+        for each in admitted:
+            vet(each)
     if admitted:
         refs.identity(project.git)
     for (target, _), batch in groupby(sorted(admitted, key=_destination), _destination):

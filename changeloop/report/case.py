@@ -8,7 +8,7 @@ from typing import NamedTuple
 from changeloop.change import candidate, delivery, describe, overlap, proof_file, registry, status
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.branches import current_config
-from changeloop.change.evaluation import evaluate
+from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.position import position_of
 from changeloop.change.record import LEAD, Change
 from changeloop.contract import kinds
@@ -37,6 +37,7 @@ class Case(NamedTuple):
     receipts: Receipts | None = None
     keys: Sequence[str] = ()  # of the runs that compared it with its base
     lacking: Sequence[str] = ()  # sentences on what is not at hand
+    evaluation: Evaluation | None = None  # of an open change
 
 
 def case_of(project: Project, change_id: str | None) -> Case:
@@ -69,7 +70,8 @@ def _of_open(project: Project, change: Change) -> Case:
         sides = sides._replace(with_specs=candidate.build(project, position, position.base.tree).tree)
     except Refusal:
         lacking.append("The delta specs do not merge, so the spec diff leaves them out. They are in the contract.")
-    return Case(told, sides, scheduler.receipts(evaluation.subject.config), sorted(scheduler.consulted), lacking)
+    receipts = scheduler.receipts(evaluation.subject.config)
+    return Case(told, sides, receipts, sorted(scheduler.consulted), lacking, evaluation)
 
 
 def _of_archived(project: Project, change: Change, told: ChangeStatus) -> Case:

@@ -14,6 +14,11 @@ _STATES = ("landing", "accepted", "proven", "delivered", "stale", "building", "d
 
 
 def dashboard_page(project: Project, days: int | None) -> str:
+    return pages.render("dashboard.html", open=_open(project), **facts_of(project, days))
+
+
+def facts_of(project: Project, days: int | None) -> dict[str, object]:
+    """All that the template needs, apart from the open changes."""
     measured = metrics.metrics(project, days)
     traced = None
     capabilities: dict[str, Counter[str]] = defaultdict(Counter)
@@ -22,17 +27,15 @@ def dashboard_page(project: Project, days: int | None) -> str:
         for scenario in traced.scenarios:
             capabilities[scenario.capability][scenario.status] += 1
     by_week = zip(*map(metric_text.rows, measured.weeks), strict=True)
-    return pages.render(
-        "dashboard.html",
-        name=project.home.name,
-        open=_open(project),
-        closed=_closed(project),
-        spent={row.change: row for row in measured.changes},
-        trace=traced,
-        capabilities=capabilities,
-        metrics=measured,
-        charts=list(zip(metric_text.rows(measured.totals), by_week, strict=True)),
-    )
+    return {
+        "name": project.home.name,
+        "closed": _closed(project),
+        "spent": {row.change: row for row in measured.changes},
+        "trace": traced,
+        "capabilities": capabilities,
+        "metrics": measured,
+        "charts": list(zip(metric_text.rows(measured.totals), by_week, strict=True)),
+    }
 
 
 def _open(project: Project) -> list[ChangeStatus]:

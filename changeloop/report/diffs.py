@@ -13,8 +13,6 @@ from changeloop.store.redaction import MASK, Redactor
 _MAX_FILES = 100
 _MAX_NAMES = 1000
 _MAX_LINES = 6000
-_MAX_LINES_OF_A_FILE = 800
-_WIDEST_LINE = 400
 _LARGE_IS_BINARY = "core.bigFileThreshold=1m"
 _KEY_BODY = re.compile(r"""[\s"']*+[A-Za-z0-9+/=]*+(?:\\[rn]|[\s"',+])*+""")
 _HEADER_NOTES = {
@@ -26,6 +24,14 @@ _HEADER_NOTES = {
     "new mode 100755": "now executable",
     "new mode 100644": "no longer executable",
 }
+
+
+class Extent(NamedTuple):
+    """How much of one file is shown."""
+
+    lines: int = 800
+    width: int = 400
+    context: int = 3
 
 
 class File(NamedTuple):
@@ -65,21 +71,25 @@ class Diff(NamedTuple):
 
 
 def diff_of(git: Git, old: str, new: str, wanted: Callable[[str], bool], redactor: Redactor) -> Diff:
-    git = git.using(_LARGE_IS_BINARY)
-    files = [file for file in _files(git, old, new) if wanted(file.path) or wanted(file.old_path)]
+    files = [file for file in files_between(git, old, new) if wanted(file.path) or wanted(file.old_path)]
     shown: list[FileDiff] = []
     room = _MAX_LINES
     for file in files[:_MAX_FILES]:
         if room <= 0:
             break
-        patch = trees.patch(git, old, new, *(f":(literal){path}" for path in {file.path, file.old_path}))
-        shown.append(_file_diff(file, _own_rows(file, patch), redactor))
+        shown.append(of_file(git, old, new, file, redactor, Extent()))
         room -= len(shown[-1].lines)
     return Diff(files, shown)
 
 
-def _files(git: Git, old: str, new: str) -> Iterator[File]:
-    fields = iter(git.fields("diff-tree", "-r", "-z", "-M", "--numstat", old, new))
+def of_file(git: Git, old: str, new: str, file: File, redactor: Redactor, extent: Extent) -> FileDiff:
+    paths = (f":(literal){path}" for path in {file.path, file.old_path})
+    patch = trees.patch(git.using(_LARGE_IS_BINARY), old, new, *paths, context=extent.context)
+    return _file_diff(file, _own_rows(file, patch), redactor, extent)
+
+
+def files_between(git: Git, old: str, new: str) -> Iterator[File]:
+    fields = iter(git.using(_LARGE_IS_BINARY).fields("diff-tree", "-r", "-z", "-M", "--numstat", old, new))
     for row in fields:
         added, removed, path = row.split("\t", 2)
         old_path, path = (path, path) if path else (next(fields), next(fields))
@@ -93,8 +103,8 @@ def _own_rows(file: File, patch: str) -> list[str]:
     return "".join(own or sections).split("\n")[:-1]  # git quotes an unusual path, which then matches none
 
 
-def _file_diff(file: File, patch: list[str], redactor: Redactor) -> FileDiff:
-    kept = patch[:_MAX_LINES_OF_A_FILE]
+def _file_diff(file: File, patch: list[str], redactor: Redactor, extent: Extent) -> FileDiff:
+    kept = patch[: extent.lines]
     notes = ["binary, or larger than 1 MiB"] if file.added is None else []
     hunks: list[list[str]] = []
     in_header = True
@@ -112,9 +122,9 @@ def _file_diff(file: File, patch: list[str], redactor: Redactor) -> FileDiff:
     hunks = clean
     if len(patch) > len(kept):
         notes.append(f"cut: {formatting.count(len(patch) - len(kept), 'more line')} not shown")
-    if any(len(row) > _WIDEST_LINE for hunk in hunks for row in hunk):
-        notes.append(f"cut: long lines end at {_WIDEST_LINE} characters")
-    return FileDiff(file, [line for hunk in hunks for line in _lines(file.path, *hunk)], notes)
+    if any(len(row) > extent.width for hunk in hunks for row in hunk):
+        notes.append(f"cut: long lines end at {extent.width} characters")
+    return FileDiff(file, [line for hunk in hunks for line in _lines(file.path, extent.width, *hunk)], notes)
 
 
 def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:
@@ -129,12 +139,12 @@ def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:
     return clean
 
 
-def _lines(path: str, heading: str, *rows: str) -> Iterator[Line]:
+def _lines(path: str, width: int, heading: str, *rows: str) -> Iterator[Line]:
     """Each side is coloured by itself, since only that is a program."""
     old_number, new_number = map(int, re.findall(r"[-+](\d+)", heading)[:2])
-    old, new = (iter(syntax.coloured(path, [_text(row) for row in rows if row[:1] != sign])) for sign in "+-")
+    old, new = (iter(syntax.coloured(path, [_text(row, width) for row in rows if row[:1] != sign])) for sign in "+-")
     if max(old_number, new_number) > 1:
-        yield Line("hunk", None, [("", heading[:_WIDEST_LINE])])
+        yield Line("hunk", None, [("", heading[:width])])
     for row in rows:
         if row.startswith("-"):
             yield Line("del", old_number, next(old))
@@ -147,5 +157,5 @@ def _lines(path: str, heading: str, *rows: str) -> Iterator[Line]:
         new_number += not row.startswith("-")
 
 
-def _text(row: str) -> str:
-    return formatting.visible(row[1:_WIDEST_LINE].removesuffix("\r")) + "…" * (len(row) > _WIDEST_LINE)
+def _text(row: str, width: int) -> str:
+    return formatting.visible(row[1:width].removesuffix("\r")) + "…" * (len(row) > width)

@@ -1,6 +1,8 @@
 """Filling a template. Nothing is ever marked safe, so text from a change cannot become markup."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from functools import cache
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from changeloop import __version__
 from changeloop.report import evidence, exhibits, formatting, metric_text
@@ -14,8 +16,15 @@ _TONES = {
 
 
 def render(template: str, **facts: object) -> str:
+    return templates().get_template(template).render(facts, now=records.now())
+
+
+@cache
+def templates(*overriding: str) -> Environment:
+    """The templates of those packages take the place of these."""
     environment = Environment(
-        loader=PackageLoader("changeloop.report"),
+        loader=ChoiceLoader([PackageLoader(package) for package in (*overriding, "changeloop.report")]),
+        auto_reload=False,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -23,11 +32,11 @@ def render(template: str, **facts: object) -> str:
         finalize=_visible,
     )
     environment.globals |= {"formatting": formatting, "metric_text": metric_text}
-    environment.globals |= {"version": __version__, "now": records.now()}
+    environment.globals |= {"version": __version__}
     environment.filters |= {"tone": lambda status: _TONES.get(status, ""), "cleaned": exhibits.cleaned}
     environment.filters |= {"short": formatting.shortened, "score": evidence.score, "tally": evidence.tally}
     environment.filters |= {"base_result": evidence.base_result, "without_tests": evidence.without_tests}
-    return environment.get_template(template).render(facts)
+    return environment
 
 
 def _visible(value: object) -> object:

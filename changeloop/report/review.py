@@ -25,35 +25,40 @@ _VERDICTS = {
 
 
 def review_page(project: Project, case: Case) -> str:
+    return pages.render("review.html", code=_code(project, case.sides), **facts_of(project, case))
+
+
+def facts_of(project: Project, case: Case) -> dict[str, object]:
+    """All that the template needs, apart from the diff of the code."""
     evidence = case.status
     events = (event for event in history.events_of(project) if event.change == evidence.change)
-    specs, code = _diffs(project, case.sides)
-    return pages.render(
-        "review.html",
-        evidence=evidence,
-        verdict=_VERDICTS.get(evidence.state, ""),
-        attention=needing_attention(evidence),
-        lacking=case.lacking,
-        sides=case.sides,
-        contract=_contract(project, case.sides) if case.sides else {},
-        specs=specs,
-        code=code,
-        exhibits=exhibits.exhibits_of(case.receipts, evidence.checks, case.keys),
-        timeline=timeline.timeline(events, evidence),
-        usage=usage.usage_of(project, evidence.change),
-    )
+    return {
+        "evidence": evidence,
+        "verdict": _VERDICTS.get(evidence.state, ""),
+        "attention": needing_attention(evidence),
+        "lacking": case.lacking,
+        "sides": case.sides,
+        "contract": _contract(project, case.sides) if case.sides else {},
+        "specs": _specs(project, case.sides),
+        "exhibits": exhibits.exhibits_of(case.receipts, evidence.checks, case.keys),
+        "timeline": timeline.timeline(events, evidence),
+        "usage": usage.usage_of(project, evidence.change),
+    }
 
 
-def _diffs(project: Project, sides: Sides | None) -> tuple[Diff | None, Diff | None]:
-    """The diffs of the specs and of the code. Every path is in one of them, or in the contract."""
+def _specs(project: Project, sides: Sides | None) -> Diff | None:
     if not sides or not sides.old:
-        return None, None
-    specs = f"{kinds.SPECS}/"
-    not_code = (specs, f"{sides.contract}/")
-    redactor = redactor_of(project)
-    of_specs = diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs), redactor)
-    of_code = diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith(not_code), redactor)
-    return of_specs, of_code
+        return None
+    specs, redactor = f"{kinds.SPECS}/", redactor_of(project)
+    return diffs.diff_of(project.git, sides.old, sides.with_specs, lambda path: path.startswith(specs), redactor)
+
+
+def _code(project: Project, sides: Sides | None) -> Diff | None:
+    """Every path that is neither in the specs nor in the contract."""
+    if not sides or not sides.old:
+        return None
+    others, redactor = (f"{kinds.SPECS}/", f"{sides.contract}/"), redactor_of(project)
+    return diffs.diff_of(project.git, sides.old, sides.new, lambda path: not path.startswith(others), redactor)
 
 
 def _contract(project: Project, sides: Sides) -> dict[str, str]:

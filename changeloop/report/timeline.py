@@ -44,12 +44,12 @@ class Entry(NamedTuple):
 
 def timeline(events: Iterable[Event], status: ChangeStatus) -> list[Entry]:
     """From the ledger. Without one, from the decisions that the proof itself records."""
-    entries = [entry for event in events if (entry := _entry(event))] or sorted(_of_proof(status))
+    entries = [entry for event in events if (entry := entry_of(event))] or sorted(_of_proof(status))
     runs = (list(same) for _, same in groupby(entries, lambda entry: entry[1:]))
     return [run[-1]._replace(title=f"{run[0].title}, {len(run)} times") if run[1:] else run[0] for run in runs]
 
 
-def _entry(event: Event) -> Entry | None:
+def entry_of(event: Event) -> Entry | None:
     time = event.text("time")
     if event.is_full_proof:
         causes = listing([*(f"{check} failed" for check in event.names("failed")), *event.names("blockers")], 6)
@@ -67,6 +67,8 @@ def _entry(event: Event) -> Entry | None:
     parts = [event.text(fact) for fact in facts]
     if by := event.text("by"):
         level = event.text("level")
+        if event.text("via") == "page":
+            level += ", on the page"
         parts.insert(0, "by policy" if level == "none" else f"by {by} ({level})")
     return Entry(time, title, tone, formatting.shortened(": ".join(filter(None, parts)), 600))
 

@@ -52,6 +52,12 @@ def entries(project: Project) -> Iterator[Json]:
                 yield entry
 
 
+def size(project: Project) -> int:
+    with suppress(FileNotFoundError):
+        return ledger_file(project).stat().st_size
+    return 0
+
+
 def verify(project: Project) -> tuple[int, list[str]]:
     """The number of entries, and each break in the chain."""
     faults = []

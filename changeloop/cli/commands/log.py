@@ -14,7 +14,7 @@ from changeloop.store import ledger
 from changeloop.store.records import Json
 
 _SHOWN_FIELDS = (
-    "check purpose status state name by level reason why commit cause verdict command agent ending file text"
+    "check purpose status state name by level via reason why commit cause verdict command agent ending file text"
 )
 
 Verify = Annotated[bool, typer.Option("--verify", help="Check that no entry was edited, removed or cut off.")]

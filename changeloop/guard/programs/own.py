@@ -7,11 +7,11 @@ from changeloop.guard.effects import is_unknown
 _DECISIONS = ("approve", "accept", "reject", "waive", "answer")
 _DECIDING_OPTIONS = {"freeze": "--lift", "run": "--renew"}
 _RULES = {"land": "land", "agent": "hooks"}
-_READING = ("", "status", "tests", "log", "metrics", "guard", "verify", "doctor", "report", "schema", "demo")
+_READING = ("", "status", "tests", "log", "metrics", "guard", "verify", "doctor", "report", "schema", "demo", "ui")
 _READING_BELOW = ("list", "show", "validate", "trace", "preview")
 _VALUED = (
     "-C -j -m -n --why --reason --target --from --out --on --jobs --spec --check --match --message --undo --remote "
-    "--base --parent --days --limit --max-age --max-size --agent --fallback --option --question"
+    "--base --parent --days --limit --max-age --max-size --agent --fallback --option --question --port --keep"
 )
 
 
@@ -20,7 +20,7 @@ def cl(call: Call) -> None:
     for folder in options.values("-C"):
         call.move_to(folder)
     verb, second = options.operand(0), options.operand(1)
-    call.writes(options.values("--out"))
+    call.writes(options.values("--out --keep"))
     if options.has("--help -h") or (options.has("--dry-run") and (verb == "land" or second == "gc")):
         call.only_reads = True
     elif verb in _DECISIONS or (verb, second) == ("comment", "add") or options.has(_DECIDING_OPTIONS.get(verb, "")):

@@ -1,0 +1,1 @@
+"""`cl ui`: a local web page for reviewing, deciding and landing."""

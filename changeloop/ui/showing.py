@@ -1,0 +1,62 @@
+"""Binding a decision to what the page showed."""
+
+import os
+import re
+from urllib.parse import quote, unquote_to_bytes
+
+from changeloop.change import runs
+from changeloop.change.evaluation import Evaluation
+from changeloop.change.position import Position
+from changeloop.errors import Invalid, Refusal
+from changeloop.git import trees
+from changeloop.store import ledger, records
+from changeloop.store.journal import Journal
+from changeloop.store.project import Project
+from changeloop.ui.messages import Shown
+
+
+def of(seen: Evaluation) -> Shown:
+    """The terms are what else a decision rests on: the target, the contract, the risk and what people have said."""
+    position = seen.position
+    terms = records.digest(position.identity, seen.risk.tier, seen.least_level, position.change.decisions)
+    return Shown(position.tree, position.base.tree, terms)
+
+
+def require(seen: Evaluation, shown: Shown) -> None:
+    now = of(seen)
+    if (now.snapshot, now.base) != (shown.snapshot, shown.base):
+        message = f"The sandbox of {seen.id} has changed since this page showed it. Nothing was decided."
+        raise Refusal("stale-snapshot", message, "Read what has changed, then decide again.")
+    if now.terms != shown.terms:
+        raise outdated(f"The decisions on {seen.id}, or its policy, have changed since this page showed them.")
+
+
+def outdated(message: str) -> Refusal:
+    return Refusal("stale-page", f"{message} Nothing was decided.", "Read the page as it is now, then decide again.")
+
+
+def stamp_of(project: Project) -> str:
+    """Changes whenever a command has done something that a page may show."""
+    running = [each.change for each in runs.all_running(project)]
+    return records.digest(ledger.size(project), running, Journal.of_land(project).is_open)[:16]
+
+
+def as_shown(project: Project, position: Position, shown: Shown) -> Position:
+    """For a comment, which is about the lines that its writer saw and follows them from there."""
+    base = position.base._replace(tree=object_id(project, shown.base))
+    return position._replace(tree=object_id(project, shown.snapshot), base=base)
+
+
+def object_id(project: Project, text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", text) or not trees.exists(project.git, f"{text}^{{tree}}"):
+        raise Invalid("unknown-snapshot", "This repository has no such snapshot.", "Open the change from the inbox.")
+    return text
+
+
+def key_of(path: str) -> str:
+    """A path as a page can send it back, whatever its bytes."""
+    return quote(os.fsencode(path))
+
+
+def path_of(key: str) -> str:
+    return os.fsdecode(unquote_to_bytes(key.encode(errors="replace")))
