@@ -51,6 +51,7 @@ class FileDiff(NamedTuple):
     file: File
     lines: list[Line]
     notes: list[str]
+    is_cut: bool
 
 
 class Diff(NamedTuple):
@@ -124,7 +125,8 @@ def _file_diff(file: File, patch: list[str], redactor: Redactor, extent: Extent)
         notes.append(f"cut: {formatting.count(len(patch) - len(kept), 'more line')} not shown")
     if any(len(row) > extent.width for hunk in hunks for row in hunk):
         notes.append(f"cut: long lines end at {extent.width} characters")
-    return FileDiff(file, [line for hunk in hunks for line in _lines(file.path, extent.width, *hunk)], notes)
+    lines = [line for hunk in hunks for line in _lines(file.path, extent.width, *hunk)]
+    return FileDiff(file, lines, notes, len(patch) > len(kept))
 
 
 def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:

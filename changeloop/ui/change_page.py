@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from changeloop.change import comments, deciding, feedback, registry, review_diff, reviewed
+from changeloop.change import comments, deciding, feedback, questions, registry, review_diff, reviewed
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.position import Position
 from changeloop.report import diffs, review
+from changeloop.report.attention import needing_attention
 from changeloop.report.case import Case, case_of, redactor_of
 from changeloop.report.diffs import Diff, File
 from changeloop.store.files import tail_of
@@ -16,6 +17,7 @@ from changeloop.ui import rendering, seen_files, showing
 from changeloop.ui.messages import Shown, Viewer
 
 _MOST_FILES = 3000
+_IN_THE_CONVERSATION = (comments.OPEN, questions.OPEN, "rejected")  # their fixes speak to the agent
 
 
 class Listed(NamedTuple):
@@ -48,6 +50,8 @@ def change_page(project: Project, viewer: Viewer, query: Mapping[str, str]) -> s
         facts |= {"code": Diff(whole, []), "listing": _listing(project, case, since or sides.old, files)}
     if seen:
         facts |= _for_deciding(project, seen)
+        items = needing_attention(case.status)
+        facts["attention"] = [item._replace(fix="") if item.label in _IN_THE_CONVERSATION else item for item in items]
     else:
         is_ours = registry.find(project, case.status.change) is not None
         facts |= {"shown": Shown(case.status.commit or ""), "can_undo": is_ours and case.status.state == "archived"}

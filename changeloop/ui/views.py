@@ -52,7 +52,8 @@ def _pulse(project: Project, _: Viewer, query: Mapping[str, str]) -> str:
     snapshot = None
     with suppress(Refusal):  # the page itself says what is closed or broken
         if "id" in query:
-            snapshot = proving.workable(project, query["id"]).tree
+            position = proving.workable(project, query["id"])
+            snapshot = f"{position.tree}.{position.base.tree}"
     return json.dumps({"stamp": showing.stamp_of(project), "snapshot": snapshot, "running": running})
 
 

@@ -1,17 +1,9 @@
-// Decisions, answers and replies, and the progress of a Land.
+// Decisions, answers and replies.
 
+import { SLOW, followActivity, showActivity } from "./activity.js";
 import * as drafts from "./drafts.js";
-import { refresh } from "./live.js";
-import { $, $$, element, getJson, on, shown, submit, toast } from "./server.js";
-
-const SLOW = {
-  prove: "Proving",
-  land: "Landing",
-  undo: "Taking back",
-  resume: "Finishing the Land",
-  abort: "Aborting the Land",
-};
-const TONES = { pass: "good", fail: "bad", error: "bad", running: "accent" };
+import { refresh, showWhatChanged } from "./live.js";
+import { $, $$, element, on, shown, submit, toast } from "./server.js";
 
 const dialog = $("#confirm");
 const reason = $("textarea", dialog);
@@ -22,7 +14,7 @@ on("click", "button[data-verb]", (button) => {
   pending = { verb, name, basis, ...shown() };
   $("h2", dialog).textContent = title;
   $(".explanation", dialog).textContent = explanation;
-  $(".caution", dialog).textContent = verb === "accept" ? cautions().join(" ") : "";
+  $(".caution", dialog).replaceChildren(...(verb === "accept" ? cautions() : []));
   $(".error", dialog).textContent = "";
   $("label", dialog).hidden = !asks;
   $("label span", dialog).textContent = asks;
@@ -35,12 +27,12 @@ on("click", "button[data-verb]", (button) => {
 });
 
 function cautions() {
-  const counts = {
-    "Things that need your attention": $$("#verdict .attention .pill").length,
-    "Comments that you have not sent": drafts.names("comment ").length,
-    "Files not marked as seen": $(".file :checked") ? $$(".file input:not(:checked)").length : 0,
-  };
-  return Object.entries(counts).flatMap(([what, count]) => (count ? [`${what}: ${count}.`] : []));
+  const items = $$("#verdict .attention .pill + p").map((item) => item.firstChild.textContent);
+  const unsent = drafts.names("comment ").length;
+  const unseen = $(".file :checked") ? $$(".file input:not(:checked)").length : 0;
+  if (unsent) items.push(`Comments that you have not sent: ${unsent}.`);
+  if (unseen) items.push(`Files not marked as seen: ${unseen}.`);
+  return items.map((item) => element("li", "", item));
 }
 
 on("submit", "#confirm form", async (form, event) => {
@@ -55,11 +47,6 @@ on("submit", "#confirm form", async (form, event) => {
   if (outcome.code) showActivity({ steps: {}, outcome });
   else toast(outcome.message);
 });
-
-function showWhatChanged() {
-  const { snapshot, base } = shown().shown;
-  location.assign(`change?id=${shown().change}&since=${snapshot}.${base}&refused#code`);
-}
 
 on("submit", "form.writing", async (form, event) => {
   event.preventDefault();
@@ -77,51 +64,3 @@ on("click", "[data-fills]", (option) => {
   field.dispatchEvent(new Event("input", { bubbles: true }));
   field.focus();
 });
-
-// A Land goes on without its page, so each page looks for one. Its end is shown until it is dismissed.
-export async function followActivity(isOurs = false) {
-  let activity = await getJson("activity");
-  const isOver = activity?.outcome && !isOurs;
-  if (!activity || (isOver && (activity.change !== shown().change || isDismissed(activity)))) return;
-  showActivity(activity, isOurs);
-  while (activity && !activity.outcome) {
-    await new Promise((wake) => setTimeout(wake, 300));
-    activity = await getJson("activity");
-    if (activity) showActivity(activity, false);
-  }
-  if (!activity || isOver) return;
-  if (activity.outcome.code === "stale-snapshot" && activity.change === shown().change) {
-    dismiss(activity);
-    showWhatChanged();
-  } else if ($("#inbox, #bar")) await refresh();
-}
-
-const nameOf = (activity) => `${location.pathname.split("/")[1]} ${activity.number}`;
-const isDismissed = (activity) => sessionStorage.getItem("dismissed") === nameOf(activity);
-const dismiss = (activity) => sessionStorage.setItem("dismissed", nameOf(activity));
-
-function showActivity(activity, takesFocus = true) {
-  const { verb, change, steps, outcome } = activity;
-  const panel = $("#activity");
-  const title = element("p", "title", outcome?.message ?? `${SLOW[verb]} ${change}`);
-  const lines = Object.values(steps).map(({ label, detail, status }) => {
-    const pill = status ? element("span", `pill ${TONES[status] ?? ""}`, status) : "";
-    return element("li", "", pill, ` ${label} `, element("span", "soft", detail));
-  });
-  panel.replaceChildren(title, element("ul", "", ...lines));
-  if (outcome) {
-    title.role = "alert";
-    const close = element("button", "small", "Dismiss");
-    close.addEventListener("click", () => {
-      if (activity.number) dismiss(activity);
-      panel.hidden = true;
-    });
-    panel.append(...outcome.details.map((detail) => element("pre", "", detail)), element("p", "", outcome.fix), close);
-  } else {
-    title.prepend(element("span", "spinner"));
-  }
-  panel.className = `card ${outcome ? (outcome.code ? "bad" : "good") : "accent"}`;
-  panel.ariaBusy = outcome ? null : "true";
-  panel.hidden = false;
-  if (takesFocus) panel.focus();
-}

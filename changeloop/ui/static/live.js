@@ -1,7 +1,7 @@
 // Keeping the page up to date. It never moves to another snapshot by itself: it says that there is one.
 
 import * as drafts from "./drafts.js";
-import { $, $$, getJson, getPage, shown } from "./server.js";
+import { $, $$, getJson, getPage, shown, snapshotOf } from "./server.js";
 
 const PAUSE = 1500;
 const REST_FOR_EACH_MS_OF_WORK = 4; // so that watching a large repository leaves the machine to the checks
@@ -15,7 +15,7 @@ export async function refresh() {
   const turn = ++newest;
   const page = await getPage(location.href);
   if (!page || turn !== newest || $("#confirm").open) return false;
-  if (shown(page).shown.snapshot !== shown().shown.snapshot) {
+  if (snapshotOf(page) !== snapshotOf()) {
     if ($("#bar[data-open]") && $("#bar[data-open]", page)) $("#moved").hidden = false;
     else location.assign(`change?id=${shown().change}`);
     return true;
@@ -28,6 +28,10 @@ export async function refresh() {
   }
   document.dispatchEvent(new Event("refreshed"));
   return true;
+}
+
+export function showWhatChanged() {
+  location.assign(`change?id=${shown().change}&since=${snapshotOf()}&refused#code`);
 }
 
 function replace(old, part) {
@@ -47,12 +51,12 @@ export async function watch() {
   let refreshed = Date.now();
   for (;;) {
     const started = Date.now();
-    const pulse = document.hidden ? null : await getJson(address);
+    const pulse = document.hidden || $("#activity[aria-busy]") ? null : await getJson(address);
     if (pulse) {
       for (const line of $$("[data-running]")) line.textContent = pulse.running[line.dataset.running] ?? "";
-      if (pulse.snapshot && $("#bar[data-open]")) $("#moved").hidden = pulse.snapshot === shown().shown.snapshot;
+      if (pulse.snapshot && $("#bar[data-open]")) $("#moved").hidden = pulse.snapshot === snapshotOf();
       const isDue = pulse.stamp !== stamp || ($("#inbox") && Date.now() - refreshed > INBOX_EVERY);
-      const isBusy = $("#confirm").open || document.activeElement.matches("textarea") || $("#activity[aria-busy]");
+      const isBusy = $("#confirm").open || document.activeElement.matches("textarea");
       if (isDue && !isBusy && (await refresh())) [stamp, refreshed] = [pulse.stamp, Date.now()];
     }
     await new Promise((wake) => setTimeout(wake, Math.max(PAUSE, REST_FOR_EACH_MS_OF_WORK * (Date.now() - started))));

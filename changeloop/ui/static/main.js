@@ -1,8 +1,9 @@
 // Starts the page, and handles the keyboard.
 
 import { watch } from "./live.js"; // first, since it notes the page as it was served
+import { followActivity } from "./activity.js";
 import { commentOnChosen, leave, moveByLine } from "./comments.js";
-import { followActivity } from "./deciding.js";
+import "./deciding.js";
 import * as drafts from "./drafts.js";
 import { focusOn } from "./files.js";
 import { $, $$, on } from "./server.js";

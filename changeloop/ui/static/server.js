@@ -35,6 +35,11 @@ export function shown(page = document) {
   return { change, shown: { snapshot, base, terms } };
 }
 
+export function snapshotOf(page = document) {
+  const { snapshot, base } = shown(page).shown;
+  return `${snapshot}.${base}`;
+}
+
 // Gives the outcome, which has a `code` if it is a refusal.
 export async function act(fields) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" } };
