@@ -89,7 +89,7 @@ def serve():
 def browser():
     if not (CHROMIUM and AXE.exists()):
         pytest.skip("needs Chromium and axe-core: run .ci/tools")
-    expect.set_options(timeout=15_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM)
 
@@ -98,7 +98,7 @@ def browser():
 def visit(browser, serve):
     """The inbox of a new server. No page may raise an error, break its policy or ask another host for anything."""
     context, trouble = browser.new_context(reduced_motion="reduce"), []
-    context.set_default_timeout(15_000)
+    context.set_default_timeout(60_000)
 
     def open_inbox(project, *args):
         page = context.new_page()

@@ -12,6 +12,7 @@ import psutil
 import pytest
 import yaml
 
+from killing import killed
 from support import write
 
 
@@ -94,6 +95,25 @@ def test_an_agent_gets_a_page_that_cannot_decide(shared, serve, args, env):
         assert server.act(verb, "note", {"snapshot": ""}).json["code"] == "needs-person"
 
 
+def test_the_guard_lets_an_agent_start_only_a_read_only_page(quick):
+    commands = ("cl ui --read-only --port 8000", "cl ui", "script -qc 'env -i cl ui --no-open'")
+    verdicts = [quick.cl("guard", "check", command, expect=None)["verdict"] for command in commands]
+    assert verdicts == ["allow", "deny", "deny"]
+
+
+def test_a_land_that_was_killed_is_finished_from_the_page(shared, serve):
+    project = shared(proven_note)
+    project.cl("accept", "note", "--yes")
+    killed(project, "before", "update-ref -m", "land", "note")
+    server = serve(project).sign_in()
+    for page in ("", "change?id=note"):
+        assert 'data-verb="resume"' in server.get(page).text
+    assert server.act("resume", "", {"snapshot": ""}).status == 202
+    while not (outcome := server.get("activity").json["outcome"]):
+        server.get("pulse")
+    assert (outcome["code"], project.state_of("note")) == ("", "archived")
+
+
 def test_without_a_terminal_it_is_read_only_and_a_taken_port_is_named(quick):
     with quick.spawn("ui", "--json") as process:
         assert "read-only" in process.stderr.readline()
@@ -135,7 +155,7 @@ def test_a_decision_is_bound_to_the_waivers_and_a_waiver_to_its_basis(quick, ser
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_a_land_that_ends_with_the_server_can_be_resumed(shared, serve, ending):
+def test_a_land_that_ends_with_the_server_can_be_done_again(shared, serve, ending):
     project = shared(proven_note)
     project.cl("accept", "note", "--yes")
     os.mkfifo(pipe := project.base / "moving")
@@ -150,5 +170,7 @@ def test_a_land_that_ends_with_the_server_can_be_resumed(shared, serve, ending):
     assert server.act("land", "note", shown).json["code"] == "busy"
     server.terminal.kill(ending)
     server.terminal.wait()
-    project.cl("land", "--resume")
+    project.cl("land", "--resume")  # it waits for the interrupted one, which puts everything back
+    assert (project.state_of("note"), project.git("status", "--porcelain", "docs")) == ("accepted", "")
+    project.cl("land", "note")
     assert (project.state_of("note"), project.read("docs/note.md")) == ("archived", "Notes.\n")

@@ -25,6 +25,9 @@ def cl(call: Call) -> None:
         call.only_reads = True
     elif verb in _DECISIONS or (verb, second) == ("comment", "add") or options.has(_DECIDING_OPTIONS.get(verb, "")):
         call.flag("decision")
+    elif verb == "ui" and not options.has("--read-only"):
+        # At a pseudo-terminal and with its host's variables unset, an agent would get a link that can decide.
+        call.scope.note("decision", "cl ui` without `--read-only")
     elif verb in _RULES:
         call.flag(_RULES[verb])
     elif verb == "change" and options.has("--take"):
