@@ -70,7 +70,9 @@ class _Routes:
             return _response(await self._workers.do(task))
         last = self._activity
         if last and not last.outcome:
-            return _json(Outcome("This page is still proving or landing something.", "busy", "Try again once it has ended."), 409)
+            return _json(
+                Outcome("This page is still proving or landing something.", "busy", "Try again once it has ended."), 409
+            )
         self._activity = Activity(last.number + 1 if last else 1, act.verb, act.change, {})
         self._following = asyncio.create_task(self._follow(task, self._activity))
         return _json(Outcome("It has started."), 202)

@@ -38,7 +38,9 @@ class Listing(NamedTuple):
 
 
 def change_page(project: Project, viewer: Viewer, query: Mapping[str, str]) -> str:
-    project.cache.distrust()
+    """It may use the cache. A decision does not, and if the two disagree it is refused, and the page asks afresh."""
+    if "afresh" in query:
+        project.cache.distrust()
     stamp = showing.stamp_of(project)
     case = case_of(project, query.get("id", ""))
     seen, sides, redact = case.evaluation, case.sides, redactor_of(project)

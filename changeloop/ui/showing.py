@@ -16,9 +16,11 @@ from changeloop.ui.messages import Shown
 
 
 def of(seen: Evaluation) -> Shown:
-    """The terms are what else a decision rests on: the target, the contract, the risk and what people have said."""
+    """The terms are what else a decision rests on: the contract, the risk, the findings and what people have said."""
     position = seen.position
-    terms = records.digest(position.identity, seen.risk.tier, seen.least_level, position.change.decisions)
+    findings = sorted((found.id, found.message, found.blocking) for found in seen.proof.findings)
+    judged = (position.contract.claims, seen.risk.tier, seen.least_level, findings)
+    terms = records.digest(position.identity, judged, position.change.decisions)
     return Shown(position.tree, position.base.tree, terms)
 
 
@@ -28,7 +30,9 @@ def require(seen: Evaluation, shown: Shown) -> None:
         message = f"The sandbox of {seen.id} has changed since this page showed it. Nothing was decided."
         raise Refusal("stale-snapshot", message, "Read what has changed, then decide again.")
     if now.terms != shown.terms:
-        raise outdated(f"The decisions on {seen.id}, or its policy, have changed since this page showed them.")
+        raise outdated(
+            f"The findings, the decisions or the policy of {seen.id} have changed since this page showed them."
+        )
 
 
 def outdated(message: str) -> Refusal:

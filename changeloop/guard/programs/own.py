@@ -1,7 +1,7 @@
 """`cl` itself: some of its commands are a person's to give."""
 
 from changeloop.guard.addresses import is_local
-from changeloop.guard.call import Call, Program, named
+from changeloop.guard.call import Call, Options, Program, named
 from changeloop.guard.effects import is_unknown
 
 _DECISIONS = ("approve", "accept", "reject", "waive", "answer")
@@ -23,11 +23,8 @@ def cl(call: Call) -> None:
     call.writes(options.values("--out --keep"))
     if options.has("--help -h") or (options.has("--dry-run") and (verb == "land" or second == "gc")):
         call.only_reads = True
-    elif verb in _DECISIONS or (verb, second) == ("comment", "add") or options.has(_DECIDING_OPTIONS.get(verb, "")):
-        call.flag("decision")
-    elif verb == "ui" and not options.has("--read-only"):
-        # At a pseudo-terminal and with its host's variables unset, an agent would get a link that can decide.
-        call.scope.note("decision", "cl ui` without `--read-only")
+    elif decision := _decision(call, options):
+        call.scope.note("decision", decision)
     elif verb in _RULES:
         call.flag(_RULES[verb])
     elif verb == "change" and options.has("--take"):
@@ -43,6 +40,17 @@ def cl(call: Call) -> None:
     else:
         reads_below = verb in ("change", "spec", "receipts", "comment") and second in _READING_BELOW
         call.only_reads = reads_below or (verb in _READING and not options.has("--fix"))
+
+
+def _decision(call: Call, options: Options) -> str:
+    """The words that make it a person's command, if it is one."""
+    verb, second = options.operand(0), options.operand(1)
+    if verb in _DECISIONS or (verb, second) == ("comment", "add") or options.has(_DECIDING_OPTIONS.get(verb, "")):
+        return " ".join([call.name, *call.arguments[:6]])
+    # At a pseudo-terminal and with its host's variables unset, an agent would get a link that can decide.
+    if verb == "ui" and not options.has("--read-only"):
+        return "cl ui` without `--read-only"
+    return ""
 
 
 def _starts_agents(call: Call, commands: list[str]) -> None:

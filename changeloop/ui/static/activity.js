@@ -1,6 +1,6 @@
 // The progress of a proof, a Land or an undo, and how it ended.
 
-import { refresh, showWhatChanged } from "./live.js";
+import { refresh, refreshAfresh, showWhatChanged } from "./live.js";
 import { $, element, getJson, shown } from "./server.js";
 
 export const SLOW = {
@@ -34,7 +34,8 @@ export async function followActivity(isOurs = false) {
   if (activity.outcome.code === "stale-snapshot" && activity.change === shown().change) {
     dismiss(activity);
     showWhatChanged();
-  } else if ($("#inbox, #bar")) await refresh();
+  } else if (activity.outcome.code === "stale-page") await refreshAfresh();
+  else if ($("#inbox, #bar")) await refresh();
 }
 
 const nameOf = (activity) => `${location.pathname.split("/")[1]} ${activity.number}`;

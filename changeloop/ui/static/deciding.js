@@ -2,7 +2,7 @@
 
 import { SLOW, followActivity, showActivity } from "./activity.js";
 import * as drafts from "./drafts.js";
-import { refresh, showWhatChanged } from "./live.js";
+import { refresh, refreshAfresh, showWhatChanged } from "./live.js";
 import { $, $$, element, on, shown, submit, toast } from "./server.js";
 
 const dialog = $("#confirm");
@@ -43,9 +43,12 @@ on("submit", "#confirm form", async (form, event) => {
   dialog.close();
   if (!outcome.code) drafts.forget(reason.dataset.draft);
   if (pending.verb in SLOW && !outcome.code) return followActivity(true);
+  if (outcome.code) {
+    await refreshAfresh();
+    return showActivity({ steps: {}, outcome });
+  }
   await refresh();
-  if (outcome.code) showActivity({ steps: {}, outcome });
-  else toast(outcome.message);
+  toast(outcome.message);
 });
 
 on("submit", "form.writing", async (form, event) => {

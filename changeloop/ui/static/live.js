@@ -30,6 +30,14 @@ export async function refresh() {
   return true;
 }
 
+// After a refusal, in case it was the cache that made the page differ from what the decision saw.
+export function refreshAfresh() {
+  const address = new URL(location);
+  address.searchParams.set("afresh", "");
+  history.replaceState(null, "", address);
+  return refresh();
+}
+
 export function showWhatChanged() {
   location.assign(`change?id=${shown().change}&since=${snapshotOf()}&refused#code`);
 }
