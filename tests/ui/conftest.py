@@ -63,6 +63,12 @@ class Server:
         act = {"verb": verb, "change": change, "shown": shown or self.shown(change), **fields}
         return self.request(f"{self.root}act", json.dumps(act), Origin=f"http://{self.host}")
 
+    def outcome(self):
+        """Of the slow act that has started."""
+        while not (outcome := self.get("activity").json["outcome"]):
+            self.get("pulse")
+        return outcome
+
     def stop(self):
         """All that it has printed since its link."""
         self.terminal.sendintr()

@@ -1,8 +1,10 @@
 """Who may see and decide, and what a long-lived server must get right, without a browser."""
 
+import fcntl
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -13,7 +15,7 @@ import pytest
 import yaml
 
 from killing import killed
-from support import write
+from support import DOCS_CLAIM, write
 
 
 def proven_note(empty, **settings):
@@ -109,9 +111,56 @@ def test_a_land_that_was_killed_is_finished_from_the_page(shared, serve):
     for page in ("", "change?id=note"):
         assert 'data-verb="resume"' in server.get(page).text
     assert server.act("resume", "", {"snapshot": ""}).status == 202
-    while not (outcome := server.get("activity").json["outcome"]):
-        server.get("pulse")
-    assert (outcome["code"], project.state_of("note")) == ("", "archived")
+    assert (server.outcome()["code"], project.state_of("note")) == ("", "archived")
+
+
+def test_a_stack_lands_in_order_and_only_as_it_was_shown(empty, serve):
+    project = proven_note(empty, acceptance={"low": "none"})
+    write(project.cl("change", "new", "upper", "--parent", "note", "--why", "More")["sandbox"], {"docs/up.md": "Up.\n"})
+    project.contract("upper", [DOCS_CLAIM])
+    project.cl("prove", "upper")
+    server = serve(project).sign_in()
+    assert "It lands after" in server.get("change?id=upper").text
+    server.act("land", "note")
+    assert not server.outcome()["code"]
+
+    before = server.shown("upper")
+    with (project.state / "locks/land").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        server.act("land", "upper", before)
+        while "Waiting for another Land." not in server.get("activity").json["steps"]:
+            server.get("pulse")
+        write(project.sandbox("upper"), {"docs/up.md": "Unseen.\n"})
+        project.cl("prove", "upper")
+    assert server.outcome()["code"] == "stale-snapshot"
+    server.act("land", "upper")
+    assert (server.outcome()["code"], project.read("docs/up.md")) == ("", "Unseen.\n")
+
+
+def test_changes_in_odd_states_have_pages_that_say_what_to_do(empty, serve):
+    project = empty.start({"docs": empty.docs_check}, budget={"attempts": 1})
+    project.cl("change", "new", "draft", "--why", "Later")
+    shutil.rmtree(project.note("broken"))
+    project.note("dropped")
+    project.cl("change", "abandon", "dropped")
+    project.note("spent", {"docs/spent.md": "TODO\n"})
+    project.cl("prove", "spent", expect=1)
+    server = serve(project).sign_in()
+    expected = {
+        "": "Its budget is spent",
+        "history?days=7": "dropped",
+        "change?id=draft": "Its contract is not valid yet",
+        "change?id=broken": "sandbox-missing",
+        "change?id=dropped": "cl change restore dropped",
+        "change?id=spent": 'data-verb="renew"',
+        "change?id=spend": "Did you mean `spent`?",
+        "change?id=spent&since=0": "no such snapshot",
+    }
+    assert [page for page, words in expected.items() if words not in server.get(page).text] == []
+    assert not server.act("renew", "spent").json["code"]
+    assert project.cl("status", "spent")["next"]["owner"] == "agent"
+    project.commit({"changeloop.yaml": "checks: ["})
+    assert "changeloop.yaml" in server.get().text
 
 
 def test_without_a_terminal_it_is_read_only_and_a_taken_port_is_named(quick):

@@ -1,6 +1,5 @@
 """`cl demo`: the whole loop, really run, in a temporary repository with a home of its own."""
 
-import os
 import shlex
 import subprocess
 import sys
@@ -16,10 +15,11 @@ from changeloop.cli.invocation import Invocation
 from changeloop.errors import Invalid, Refusal
 from changeloop.git.discovery import forget_inherited_repository
 from changeloop.git.process import Git
+from changeloop.sandbox import environment
 from changeloop.store import files, records
 from changeloop.store.codec import Omittable
 
-_KEPT_VARIABLES = ("PATH", "PYTHONPATH", "LANG", "LC_ALL", "TERM", "NO_COLOR")
+_KEPT_VARIABLES = ("PATH", "PYTHONPATH", "LANG", "LC_ALL", "TERM", "NO_COLOR", *environment.TOOLCHAIN)
 # In another home, Python may not find cl. Setting PYTHONPATH would make the receipts stale for the user's own cl.
 _START = "import sys; sys.path[:] = {!r}; from changeloop.__main__ import main; sys.exit(main())"
 
@@ -84,7 +84,7 @@ class _Stage:
         self.shop = (place or folder) / "shop"
         self.steps: list[DemoStep] = []
         self._stream = sys.stderr if narrates_on_stderr else sys.stdout
-        kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        kept = environment.values_of(_KEPT_VARIABLES)
         self._env = kept | {"HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1"}
         if place:  # the user's own cl trusts only the receipts that bear its seal
             self._env["XDG_STATE_HOME"] = str(records.user_folder().parent)
