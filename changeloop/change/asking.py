@@ -18,7 +18,8 @@ def ask(project: Project, change_id: str | None, text: str, options: Sequence[st
         raise Invalid("usage", f"A question may have {_MOST_OPTIONS} options.", "Offer the likeliest ones.")
     position = proving.workable(project, change_id)
     name, text = position.change.id, words.kept(project, position, text, "question")
-    choices = list(dict.fromkeys(words.kept(project, position, option, "option") for option in options))
+    # An option is shown inside a command, where a line of its own would pass for another.
+    choices = list(dict.fromkeys(" ".join(words.kept(project, position, each, "option").split()) for each in options))
     with decisions.numbering(project, name) as change:
         earlier = questions.of(Decisions.of(change))
         if not any((each.text, each.options) == (text, choices) for each in earlier if not each.answer):

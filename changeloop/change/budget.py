@@ -82,6 +82,11 @@ def seconds_left(project: Project, change_id: str, config: Config) -> float:
     return max(0, 60 * (config.budget.minutes or DEFAULT_MINUTES) - _seconds(driven))
 
 
+def dollars_left(project: Project, change_id: str, config: Config) -> float | None:
+    used = work.recall_as(_Usage, project, change_id, "tokens").cost - _spent(project, change_id).cost_before
+    return config.budget.cost and config.budget.cost - used
+
+
 def stop(project: Project, change_id: str, why: str, snapshot: str) -> None:
     """`cl run` gives up with some budget left. That stands until the files change, or a person has it go on."""
     work.note(project, change_id, "stop", _Stop(why, snapshot))

@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-from changeloop.change import attempts, budget, decisions, gate, proving, reviewed, signatures
+from changeloop.change import attempts, budget, decisions, gate, proving, reviewed, signatures, words
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.describe import describe
 from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.record import Change
 from changeloop.contract.schema import Level
 from changeloop.errors import Error, Invalid, Refusal, did_you_mean, listing
-from changeloop.proof.findings import Decision
+from changeloop.proof.findings import PAGE, Decision
 from changeloop.proof.scheduler import Scheduler
-from changeloop.sandbox.secrets import redactor_for
 from changeloop.store.project import Project
 
 
@@ -50,7 +49,7 @@ def accept(project: Project, seen: Evaluation, person: Decision) -> None:
     position = seen.position
     facts: dict[str, object] = {"identity": position.identity, "snapshot": position.tree}
     if seen.least_level == "signed":
-        if isinstance(person, decisions.OnThePage):
+        if person.via == PAGE:
             message = "The policy asks for the level `signed` here, and the page is only `terminal`."
             raise Refusal("level-too-low", message, "Run `{command}` at your terminal.", command=f"cl accept {seen.id}")
         facts["signature"] = signatures.sign_acceptance(project, position, seen.decisions.waivers())
@@ -129,9 +128,9 @@ def revoke(project: Project, seen: Evaluation, person: Decision, thing: Waivable
     decisions.record(project, seen.position.change, "revoke", person, of=thing.kind, name=thing.name)
 
 
-def _kept(project: Project, seen: Evaluation, words: str) -> str:
+def _kept(project: Project, seen: Evaluation, text: str) -> str:
     """A person's words go to the ledger and the commit, and may contain a pasted secret."""
-    return redactor_for(project, seen.position.policy)(words)
+    return words.cleaned(project, seen.position, text)
 
 
 def _named(things: list[Waivable], name: str) -> Waivable:

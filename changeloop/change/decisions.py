@@ -24,10 +24,6 @@ Kind = Literal["approve", "amend", "accept", "reject", "waive", "revoke", "renew
 _UNDER_ANY_SEAL = ("reject", "revoke", "ask", "answer", "comment", "reply")
 
 
-class OnThePage(Decision):
-    """A person who decides in `cl ui`, which they started at a terminal."""
-
-
 class Entry(NamedTuple):
     """One recorded decision. Each kind fills only the fields that it needs."""
 
@@ -53,7 +49,11 @@ class Entry(NamedTuple):
     line: int = 0
     end_line: int = 0
     quote: str = ""
-    via: str = ""  # `page`, if it was made in `cl ui`
+    via: str | None = None
+
+    @classmethod
+    def of_decision(cls, kind: Kind, made: Decision) -> Self:
+        return cls(kind, made.by, made.level, made.time, made.reason, via=made.via)
 
     @property
     def message(self) -> Message:
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
 
     @property
     def decision(self) -> Decision:
-        return Decision(self.by, self.level, self.time, self.reason)
+        return Decision(self.by, self.level, self.time, self.reason, self.via)
 
 
 class Carry(NamedTuple):
@@ -136,8 +136,8 @@ def unsigned(level: Level) -> Level:
 def record(project: Project, change: Change, kind: str, person: Decision | None, **facts: object) -> Change:
     if person:
         facts |= {"by": person.by, "level": person.level}
-    if isinstance(person, OnThePage):
-        facts["via"] = "page"
+    if person and person.via:
+        facts["via"] = person.via
     ledger.append(project, kind, change.id, **{name: fact for name, fact in facts.items() if name != "signature"})
     entry = records.sealed(_seal_kind(change), {"kind": kind, "time": records.now(), **facts})
     return registry.update(project, change.id, lambda now: now._replace(decisions=[*now.decisions, entry]))

@@ -6,12 +6,14 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from changeloop.change import budget, questions, registry, runs, steps, words
-from changeloop.change.answers import Question, State, Step
+from changeloop.change.answers import ChangeStatus, Question, State, Step
+from changeloop.change.branches import current_target
 from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.position import position_of
+from changeloop.contract.config import config_of_target
 from changeloop.errors import Refusal
 from changeloop.proof.scheduler import Scheduler
-from changeloop.sandbox import shell
+from changeloop.sandbox import secrets, shell
 from changeloop.sandbox.output import Output
 from changeloop.store import records, work
 from changeloop.store.codec import Omittable, to_json
@@ -50,13 +52,28 @@ def tell_of(project: Project, seen: Evaluation) -> None:
     if not command or runs.is_running(project, seen.id):
         return
     for event in _events(project, seen):
-        if event.id in _sent(project, seen.id):
-            continue
-        with project.locks.if_free(f"notify/{event.id}") as is_ours:  # no waiting: the command itself may call cl
-            if is_ours and event.id not in _sent(project, seen.id):
-                _send(project, command, event, words.redactor(project, seen.position))
-                with project.locks.hold("notified"):
-                    work.note(project, seen.id, "notified", {"events": [*_sent(project, seen.id), event.id]})
+        if event.id not in _sent(project, seen.id):
+            _send_once(project, command, event, words.redactor(project, seen.position))
+
+
+def tell_of_stop(project: Project, status: ChangeStatus) -> None:
+    """For a stop of `cl run` that no judgement of the change shows, such as a broken sandbox."""
+    with suppress(Refusal):
+        change = registry.load_open(project, status.change)
+        target, tip = current_target(project, change.target)
+        policy, step = config_of_target(project, target, tip.tree), status.next
+        if policy.notify and step:
+            name = records.digest(change.id, change.created, step, len(runs.attempts_of(project, change.id)))[:16]
+            event = Event("stuck", name, change.id, status.state, target, change.place, status.why, step, records.now())
+            _send_once(project, policy.notify, event, secrets.redactor_for(project, policy))
+
+
+def _send_once(project: Project, command: str | list[str], event: Event, redact: Redactor) -> None:
+    with project.locks.if_free(f"notify/{event.id}") as is_ours:  # no waiting: the command itself may call cl
+        if is_ours and event.id not in _sent(project, event.change):
+            _send(project, command, event, redact)
+            with project.locks.hold("notified"):
+                work.note(project, event.change, "notified", {"events": [*_sent(project, event.change), event.id]})
 
 
 def _sent(project: Project, change_id: str) -> list[str]:

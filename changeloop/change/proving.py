@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from changeloop.change import attempts, budget, describe, gate, notify, questions, registry, runs
+from changeloop.change import attempts, budget, describe, gate, notify, proofs_under_way, questions, registry, runs
 from changeloop.change.answers import ChangeStatus
 from changeloop.change.evaluation import Evaluation, evaluate
 from changeloop.change.position import Position, position_of
@@ -18,8 +18,10 @@ from changeloop.store.project import Project
 def prove(project: Project, change_id: str | None, scheduler: Scheduler | None = None) -> ChangeStatus:
     """The status has an `error` unless the change is proven or, with `only`, those checks pass."""
     scheduler = scheduler or Scheduler(project)
-    position = set_up(project, workable(project, change_id))
-    evaluation = _settle(scheduler, position)
+    position = workable(project, change_id)
+    with proofs_under_way.publishing(project, position.change.id):
+        position = set_up(project, position)
+        evaluation = _settle(scheduler, position)
     later = position_of(project, registry.load_open(project, evaluation.id)) if scheduler.tried else position
     if later.tree != position.tree:
         project.progress.tell("The sandbox was edited while the checks ran. Their receipts are for the earlier files.")

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 
 from changeloop.change import reviewed
 from changeloop.change.position import Position
@@ -13,11 +14,12 @@ from changeloop.contract.loading import contract_in
 from changeloop.contract.schema import Claims
 from changeloop.git import trees
 from changeloop.proof.syntax import lexing
+from changeloop.proof.syntax.endings import SCRIPTS
 from changeloop.store.project import Project
 
 _LONGEST_LEXED = 1 << 20
 _INDENTED = (".py", ".pyi", ".yaml", ".yml", ".sass", ".haml", ".pug", ".coffee", ".nim", ".hs", ".mk", "Makefile")
-_PUNCTUATION = ".,;:!?\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f\u060c\u061f\u0964\u200b\ufeff"
+_PUNCTUATION = "*.,;:!?\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f\u060c\u061f\u0964\u200b\ufeff"
 _IN_PROSE = rf"\w+|[^\w\s{_PUNCTUATION}]"
 
 
@@ -52,7 +54,7 @@ def of_file(path: str, content: bytes) -> list[str]:
         return text.split()
     if path.endswith((".py", ".pyi")):
         with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-            return ast.unparse(_WithoutDocstrings().visit(ast.parse(content))).splitlines()
+            return ast.unparse(_WithoutIdleStatements().visit(ast.parse(content))).splitlines()
     pieces = list(lexing.split(path, text))
     if path.endswith(_INDENTED):
         bare = "".join("\n" * piece.count("\n") if kind == "comment" else piece for kind, piece in pieces)
@@ -63,14 +65,28 @@ def of_file(path: str, content: bytes) -> list[str]:
             words.append(piece)
         elif kind == "code":
             words += re.findall(r"\w+|\S", piece)
+    if path.endswith(SCRIPTS):
+        return _without_style(words)
     return words
 
 
-class _WithoutDocstrings(ast.NodeTransformer):
+class _WithoutIdleStatements(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
-        if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+        if isinstance(node.value, ast.Constant):
             return None
         return node
+
+    def visit_Pass(self, _: ast.Pass) -> None:
+        return None
+
+
+def _without_style(words: list[str]) -> list[str]:
+    """Less what JavaScript's formatters disagree on: semicolons, trailing commas and the kind of quote."""
+    return [
+        '"' if word == "'" else word
+        for word, following in pairwise([*words, ""])
+        if word != ";" and not (word == "," and following in (")", "]", "}"))
+    ]
 
 
 def _promises(declared: Claims) -> object:

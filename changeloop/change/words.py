@@ -24,6 +24,10 @@ def redactor(project: Project, position: Position) -> Redactor:
 def kept(project: Project, position: Position, text: str, what: str) -> str:
     """The text as it may be stored. `what` names it in a refusal."""
     check(text, what)
+    return cleaned(project, position, text)
+
+
+def cleaned(project: Project, position: Position, text: str) -> str:
     whole = text.encode(errors="replace").decode().replace("\r\n", "\n")
     return redactor(project, position)(whole.strip())
 

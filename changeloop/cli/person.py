@@ -29,10 +29,8 @@ def is_at_terminal() -> bool:
 
 def present(run: Invocation, command: str, *, yes: bool, least: Level = "unattended") -> Decision:
     """Who is there to decide, and at what level. Refuses if that is nobody, or less than the policy demands."""
+    processes.refuse_if_driven(run.project, command)
     fix = "A person runs `{command}` at their own terminal."
-    if processes.is_driven(run.project):
-        message = "This is a person's decision, and `cl run` has started this process."
-        raise Refusal("needs-person", message, f"{fix} To put a question to them, run `cl ask`.", command=command)
     marks = (*_AGENT_MARKS, _DOUBTFUL_MARK) if yes else _AGENT_MARKS
     if mark := next(filter(os.environ.get, marks), None):
         message = f"This is a person's decision, and ${mark} shows an agent host."

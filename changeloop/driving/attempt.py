@@ -60,7 +60,8 @@ class AgentRun:
         return self._attempt
 
     def _execute(self, brief: str) -> tuple[AttemptEnding | None, int]:
-        argv, env = launch_of(self._position, self._agent, self._position.policy.budget.cost)
+        dollars_left = budget.dollars_left(self._project, self._name, self._position.policy)
+        argv, env = launch_of(self._position, self._agent, dollars_left)
         own = {processes.MARK: self._monitor.runner.token, "CL_CHANGE": self._name}
         env = env | own | {"CL_ATTEMPT": str(self._attempt.number)}
         with shell.private_folder() as folder:

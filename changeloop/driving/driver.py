@@ -49,7 +49,7 @@ def drive(project: Project, change_id: str | None, request: Request) -> ChangeSt
             if not _is_broken(_status_of(project, name)):
                 raise
     notify.announce(project, name)
-    return outcome(project, name)
+    return outcome(project, name, announcing=True)
 
 
 def refuse_unless_allowed(project: Project) -> None:
@@ -67,10 +67,11 @@ def is_due(project: Project, status: ChangeStatus) -> bool:
     return bool(is_the_agents) and not _awaits_approval(project, status)
 
 
-def outcome(project: Project, change_id: str) -> ChangeStatus:
+def outcome(project: Project, change_id: str, *, announcing: bool = False) -> ChangeStatus:
     status = _status_of(project, change_id)
     if status.state in DONE:
         return status
+    judged = status.next
     if status.state == "abandoned":
         back = ("Bring it back", f"cl change restore {change_id}")
         status = status._replace(next=steps.for_person("It was abandoned.", back))
@@ -80,6 +81,8 @@ def outcome(project: Project, change_id: str) -> ChangeStatus:
     elif _awaits_approval(project, status):
         why = "The guard lets no code be written until the contract is approved."
         status = status._replace(next=steps.for_person(why, ("Approve it", f"cl approve {change_id}")))
+    if announcing and status.next != judged:
+        notify.tell_of_stop(project, status)
     fix = f"{status.next.why} Run `{status.next.command}`." if status.next else f"It is {status.state}."
     return status._replace(error=Error("not-proven", f"{change_id} is not proven.", fix))
 

@@ -8,6 +8,7 @@ from changeloop.store import records
 from changeloop.store.codec import Omittable
 
 ANY_BASIS = "*"  # of a waiver from another machine, whose keys differ from ours
+PAGE = "page"
 
 
 class Decision(NamedTuple):
@@ -15,9 +16,11 @@ class Decision(NamedTuple):
     level: Level
     time: Omittable[str] = None
     reason: Omittable[str] = None
+    via: Omittable[str] = None  # `page`, if it was made in `cl ui`
 
     def __str__(self) -> str:
-        who = "by policy" if self.level == "none" else f"by {self.by} ({self.level})"
+        where = ", on the page" if self.via == PAGE else ""
+        who = "by policy" if self.level == "none" else f"by {self.by} ({self.level}{where})"
         return f"{who}: {self.reason}" if self.reason else who
 
 

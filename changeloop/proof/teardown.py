@@ -30,7 +30,7 @@ def afterwards(argv: list[str], folder: Path, env: Mapping[str, str], complaints
         process = subprocess.Popen(
             ["/bin/sh", "-c", _ONCE_THE_PIPE_CLOSES, "sh", *argv],
             cwd=folder,
-            env=env,
+            env=shell.marked(env, folder),
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

@@ -117,6 +117,8 @@ def _file_diff(file: File, patch: list[str], redactor: Redactor, extent: Extent)
             hunks.append([row])
         elif not row.startswith("\\"):
             hunks[-1].append(row)
+    if _changes_line_ends([row for hunk in hunks for row in hunk]):
+        notes.append("line ends change")
     clean = [_redacted(hunk, redactor) for hunk in hunks]
     if clean != hunks:
         notes.append("redacted: what looks like a secret is masked, and `git diff` shows it")
@@ -127,6 +129,12 @@ def _file_diff(file: File, patch: list[str], redactor: Redactor, extent: Extent)
         notes.append(f"cut: long lines end at {extent.width} characters")
     lines = [line for hunk in hunks for line in _lines(file.path, extent.width, *hunk)]
     return FileDiff(file, lines, notes, len(patch) > len(kept))
+
+
+def _changes_line_ends(rows: list[str]) -> bool:
+    """A page does not show them, so the removed and the added line would look the same."""
+    old, new = ({row.endswith("\r") for row in rows if row.startswith(sign)} for sign in "-+")
+    return bool(old and new) and old != new
 
 
 def _redacted(hunk: list[str], redactor: Redactor) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from changeloop.change.answers import ChangeStatus
 from changeloop.errors import listing
+from changeloop.proof.findings import PAGE
 from changeloop.report import formatting
 from changeloop.report.history import Event
 
@@ -67,7 +68,7 @@ def entry_of(event: Event) -> Entry | None:
     parts = [event.text(fact) for fact in facts]
     if by := event.text("by"):
         level = event.text("level")
-        if event.text("via") == "page":
+        if event.text("via") == PAGE:
             level += ", on the page"
         parts.insert(0, "by policy" if level == "none" else f"by {by} ({level})")
     return Entry(time, title, tone, formatting.shortened(": ".join(filter(None, parts)), 600))

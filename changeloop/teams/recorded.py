@@ -82,11 +82,15 @@ def position_of(project: Project, proof: ProofFile, parent: Commit, tree: str, a
 
 def decisions_in(proof: ProofFile, position: Position) -> Decisions:
     status = proof.status()
-    entries = [Entry("waive", *waiver, of=kind, name=name, basis=ANY_BASIS) for kind, name, waiver in status.waivers()]
+    entries = [
+        Entry.of_decision("waive", waiver)._replace(of=kind, name=name, basis=ANY_BASIS)
+        for kind, name, waiver in status.waivers()
+    ]
     if status.approval:
-        entries.append(Entry("approve", *status.approval, contract=position.contract.digest))
+        entries.append(Entry.of_decision("approve", status.approval)._replace(contract=position.contract.digest))
     if status.acceptance and status.acceptance.level != "none":
-        entries.append(Entry("accept", *status.acceptance, identity=position.identity, signature=proof.signature))
+        accepted = Entry.of_decision("accept", status.acceptance)
+        entries.append(accepted._replace(identity=position.identity, signature=proof.signature))
     return Decisions(entries)
 
 

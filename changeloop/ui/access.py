@@ -65,7 +65,8 @@ class Access:
         return None
 
     def _redeem(self, token: str) -> Response:
-        if not any(_same(token, known) and time.monotonic() < end for known, end in self._deadlines.items()):
+        deadlines = self._deadlines.copy()  # another thread makes links
+        if not any(_same(token, known) and time.monotonic() < end for known, end in deadlines.items()):
             return _refusal(f"This link has been used, or has expired. {_NEW_LINK}")
         self._deadlines.clear()
         self._tell("A browser has opened the page. If it is not yours, press Ctrl-C.")

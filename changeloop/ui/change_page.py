@@ -43,6 +43,7 @@ def change_page(project: Project, viewer: Viewer, query: Mapping[str, str]) -> s
         project.cache.distrust()
     stamp = showing.stamp_of(project)
     case = case_of(project, query.get("id", ""))
+    case = case._replace(status=case.status._replace(running=showing.running(project).get(case.status.change)))
     seen, sides, redact = case.evaluation, case.sides, redactor_of(project)
     facts = review.facts_of(project, case) | {"code": None, "listing": None, "seen": seen, "key_of": showing.key_of}
     if sides and sides.old:

@@ -1,6 +1,7 @@
 """Listening on loopback."""
 
 import socket
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +13,16 @@ from changeloop.ui.app import application
 from changeloop.ui.messages import Viewer
 from changeloop.ui.workers import Workers
 
+_USUAL_PORTS = range(20_000, 30_000)
 
-def listen(port: int) -> socket.socket:
+
+def listen(port: int | None, home: Path) -> socket.socket:
+    """A browser keeps drafts by port, so a project gets the same one each time, if that is free."""
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((HOST, _USUAL_PORTS[zlib.crc32(bytes(home)) % len(_USUAL_PORTS)]))
     try:
-        return socket.create_server((HOST, port))
+        return socket.create_server((HOST, port or 0))
     except OSError as error:
         message = f"The port {port} cannot be used: {error.strerror}."
         raise Invalid("bad-port", message, "Name another, or leave `--port` out.") from error

@@ -4,7 +4,8 @@ import os
 import re
 from urllib.parse import quote, unquote_to_bytes
 
-from changeloop.change import runs
+from changeloop.change import proofs_under_way, runs
+from changeloop.change.answers import Running
 from changeloop.change.evaluation import Evaluation
 from changeloop.change.position import Position
 from changeloop.errors import Invalid, Refusal
@@ -41,8 +42,12 @@ def outdated(message: str) -> Refusal:
 
 def stamp_of(project: Project) -> str:
     """Changes whenever a command has done something that a page may show."""
-    running = [each.change for each in runs.all_running(project)]
-    return records.digest(ledger.size(project), running, Journal.of_land(project).is_open)[:16]
+    return records.digest(ledger.size(project), sorted(running(project)), Journal.of_land(project).is_open)[:16]
+
+
+def running(project: Project) -> dict[str, Running]:
+    """By change. `cl run` has more to tell than a proof that its agent has started."""
+    return {each.change: each for each in (*proofs_under_way.all_running(project), *runs.all_running(project))}
 
 
 def as_shown(project: Project, position: Position, shown: Shown) -> Position:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from changeloop.change import describe, proving, runs, status
+from changeloop.change import describe, proving, status
 from changeloop.errors import Refusal
 from changeloop.report import dashboard, diffs, formatting, history, timeline
 from changeloop.report.case import redactor_of
@@ -26,6 +26,8 @@ _PERIODS = {"7": 7, "30": 30, "90": 90}
 def _inbox(project: Project, viewer: Viewer, _: Mapping[str, str]) -> str:
     stamp, redactor = showing.stamp_of(project), redactor_of(project)
     changes = [describe.redacted(each, redactor) for each in status.of_all(project).changes]
+    running = showing.running(project)
+    changes = [each._replace(running=running.get(each.change)) for each in changes]
     facts = {"groups": inbox.grouped(changes), "is_landing": Journal.of_land(project).is_open}
     return rendering.render("inbox.html", project.home, viewer, stamp=stamp, notes=project.progress.notes, **facts)
 
@@ -48,7 +50,7 @@ def _files(project: Project, viewer: Viewer, query: Mapping[str, str]) -> str:
 
 def _pulse(project: Project, _: Viewer, query: Mapping[str, str]) -> str:
     """Enough to tell whether a page is out of date. Only for one change does it look at a sandbox."""
-    running = {each.change: formatting.visible(formatting.progress(each)) for each in runs.all_running(project)}
+    running = {name: formatting.visible(formatting.progress(each)) for name, each in showing.running(project).items()}
     snapshot = None
     with suppress(Refusal):  # the page itself says what is closed or broken
         if "id" in query:

@@ -223,3 +223,18 @@ def test_tokens_that_a_host_has_only_saved_count_while_it_works(stage, private_h
     env = as_host(project, host, f"echo '{json.dumps(opening)}'; sleep 600")
     stopped = project.cl("run", "note", "--agent", host, env=env, expect=1)
     assert (endings(stopped), stopped["attempts"][0]["tokens"]) == (["over-budget"], 150)
+
+
+def test_claude_is_told_how_much_is_left(stage):
+    project = stage.start("note", budget={"cost": 1})
+    body = f'for last; do :; done; echo "$last" >> {project.base}/limits; {reporting(40, 0.75)}; exit 1'
+    stopped = project.cl("run", "note", "--agent", "claude", env=as_host(project, "claude", body), expect=1)
+    assert list(map(float, (project.base / "limits").read_text().split())) == [1, 0.25]
+    assert endings(stopped) == ["crashed", "over-budget"]
+
+
+def test_a_stop_for_approval_sends_one_event(stage):
+    project = stage.start("note", guard={"approve_first": True}, notify=stage.notify)
+    for _ in range(2):
+        stopped = project.cl("run", "note", "--agent", stage.agent(stage.finish), expect=1)
+    assert [(each["event"], each["next"]) for each in stage.events()] == [("stuck", stopped["next"])]

@@ -106,3 +106,32 @@ def test_the_notifier_is_the_persons_own_script(stage):
     project.note()
     project.cl("prove", "note")
     assert project.state_of("note") == "accepted"
+
+
+@pytest.mark.parametrize("starter", ["agent", "run", "teardown"])
+def test_neither_a_driven_agent_nor_a_check_moves_the_target(stage, starter):
+    project, answers = stage.project, stage.project.base / "answers"
+    if starter != "agent":
+        project.docs_check[starter] = "[ ! -e docs/own.sh ] || sh docs/own.sh"
+    stage.start("note")
+    project.note("old")
+    project.land("old")
+    project.note("ready")
+    project.accept("ready")
+    commands = ["land ready", "land --all", "land --undo old", "deliver ready", "change abandon ready"]
+    script = "\n".join(f"{stage.cl} -C {project.root} {words} --json >> {answers}" for words in commands)
+    before = project.everything()
+    if starter == "agent":
+        project.cl("run", "note", "--agent", stage.agent(f"{script}\n{stage.finish}"))
+    else:
+        project.note("sly", {"docs/own.sh": f"{script}; true"})
+        project.cl("prove", "sly", expect=None)
+    assert {json.loads(line)["error"]["code"] for line in answers.read_text().splitlines()} == {"needs-person"}
+    assert (project.everything(), project.state_of("ready")) == (before, "accepted")
+
+
+def test_an_option_stays_on_one_line(stage):
+    project = stage.start("note")
+    options = ["--option", "Net", "--option", "Gross\nprices"]
+    asked = project.cl("ask", "Which?", *options, cwd=project.sandbox("note"), expect=None)
+    assert "Gross prices" in asked.out

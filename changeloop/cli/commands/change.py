@@ -13,6 +13,7 @@ from changeloop.cli import text, views
 from changeloop.cli.command import EVERY_DAY, ChangeId, command, group
 from changeloop.cli.invocation import Invocation
 from changeloop.contract import kinds
+from changeloop.driving import processes
 from changeloop.errors import Invalid
 from changeloop.land import sync as syncing
 from changeloop.land import take as taking
@@ -158,6 +159,7 @@ def amend(
 @command(change, "abandon", views.change)
 def abandon(run: Invocation, change_id: ChangeId = None) -> ChangeStatus:
     """Put a change away. Its work is kept under a ref."""
+    processes.refuse_if_driven(run.project, f"cl change abandon {registry.load(run.project, change_id).id}")
     return closing.abandon(run.project, change_id)
 
 

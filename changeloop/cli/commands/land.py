@@ -1,5 +1,6 @@
 """`cl land`."""
 
+import shlex
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
@@ -16,6 +17,7 @@ from changeloop.cli.cluster import On, executor_at
 from changeloop.cli.command import EVERY_DAY, DryRun, Jobs, Message, Yes, command, open_ids, root
 from changeloop.cli.invocation import Invocation
 from changeloop.contract.schema import Level
+from changeloop.driving import processes
 from changeloop.errors import Error, Invalid, listing
 from changeloop.land import landing
 from changeloop.land import undo as undoing
@@ -61,6 +63,9 @@ def land(
         fix = "Give ids, or one of --all, --resume, --abort and --undo."
         raise Invalid("usage", "These options do not go together.", fix)
     project = run.project
+    if not dry_run:
+        options = ["--all"] * every + ["--resume"] * resume + ["--abort"] * abort + ["--undo", undo or ""] * undoes
+        processes.refuse_if_driven(project, shlex.join(["cl", "land", *options, *(change_ids or ())]))
     scheduler = Scheduler(project, jobs=jobs, executor=executor_at(run, on))
     if undo is not None:
         ask_consent = partial(_consent_to_undo, run, undo, yes=yes)

@@ -20,6 +20,8 @@ from changeloop.ui.messages import Viewer
 
 _BROWSER_SECONDS = 30  # others can list a browser's command line, so the link in it soon expires
 
+Port = Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="The port. Default: the project's own.")]
+
 
 class Served(NamedTuple):
     port: int
@@ -29,7 +31,7 @@ class Served(NamedTuple):
 @command(root, "ui", lambda _: [], EVERY_DAY)
 def ui(
     run: Invocation,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port. Default: any free one.")] = 0,
+    port: Port = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only print the link.")] = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="Serve a page that cannot decide.")] = False,
 ) -> Served:
@@ -41,7 +43,9 @@ def ui(
     def say(line: str) -> None:
         text.emit([text.harmless(line)], stream)
 
-    with serving.listen(port) as listener:
+    if not viewer.name:
+        port = port or 0  # the project's own stays free for the page that has the drafts
+    with serving.listen(port, home) as listener:
         port = listener.getsockname()[1]
         access = Access(port, say)
         say(f"You decide as {viewer.name}." if viewer.name else f"The page is read-only. {viewer.why_read_only}")

@@ -11,6 +11,12 @@ export const SLOW = {
   abort: "Aborting the Land",
 };
 const TONES = { pass: "good", fail: "bad", error: "bad", running: "accent" };
+const CUT_OFF = {
+  code: "lost",
+  message: "cl ui has stopped, and this may not have ended.",
+  details: [],
+  fix: "Start it again: the inbox shows where the change stands.",
+};
 
 // The work goes on without its page, so each page looks for some. Its change's next page shows how it ended, once.
 export async function followActivity(isOurs = false) {
@@ -27,7 +33,7 @@ export async function followActivity(isOurs = false) {
   while (!activity.outcome) {
     await new Promise((wake) => setTimeout(wake, 300));
     const later = await getJson("activity");
-    if (!later) return;
+    if (!later) return showActivity({ ...activity, steps: {}, outcome: CUT_OFF }, false);
     if (JSON.stringify(later) !== JSON.stringify(activity)) showActivity(later, false);
     activity = later;
   }
@@ -36,6 +42,12 @@ export async function followActivity(isOurs = false) {
     showWhatChanged();
   } else if (activity.outcome.code === "stale-page") await refreshAfresh();
   else if ($("#inbox, #bar")) await refresh();
+}
+
+// What an earlier act came to would pass for the outcome of a later one.
+export function clearOutcome() {
+  if (!$("#activity").ariaBusy) $("#activity").hidden = true;
+  $("#refused")?.remove();
 }
 
 const nameOf = (activity) => `${location.pathname.split("/")[1]} ${activity.number}`;

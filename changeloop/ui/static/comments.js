@@ -62,7 +62,8 @@ function editorFor(draft) {
   drafts.restore(form);
   if (form.isConnected) return form;
   const card = cardOf(path);
-  if (card) put(form, card, isCurrent && rowAt(card, side, end));
+  const isInSight = isCurrent && (side === "new" || !$("#files[data-partial]"));
+  if (card) put(form, card, isInSight && rowAt(card, side, end));
   else $("#files .cards").prepend(form);
   return form;
 }
@@ -73,7 +74,9 @@ function put(box, card, row) {
   row.after(box);
 }
 
+// A reply that is being typed keeps the focus, or its next letters would be taken for the page's keys.
 function showThreads(card) {
+  const typing = card.contains(document.activeElement) && document.activeElement.dataset.draft;
   for (const old of $$(".thread:not(.editor)", card)) old.remove();
   for (const thread of $$("#conversation .thread").filter((each) => each.dataset.path === card.dataset.path)) {
     const copy = thread.cloneNode(true);
@@ -81,6 +84,7 @@ function showThreads(card) {
     if (row && !("outdated" in thread.dataset)) $(".quote", copy)?.remove();
     drafts.restore(copy);
     put(copy, card, row);
+    if (typing && $("textarea", copy)?.dataset.draft === typing) $("textarea", copy).focus();
   }
 }
 

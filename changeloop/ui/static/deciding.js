@@ -1,6 +1,6 @@
 // Decisions, answers and replies.
 
-import { SLOW, followActivity, showActivity } from "./activity.js";
+import { SLOW, clearOutcome, followActivity, showActivity } from "./activity.js";
 import * as drafts from "./drafts.js";
 import { refresh, refreshAfresh, showWhatChanged } from "./live.js";
 import { $, $$, element, on, shown, submit, toast } from "./server.js";
@@ -37,16 +37,21 @@ function cautions() {
 
 on("submit", "#confirm form", async (form, event) => {
   event.preventDefault();
-  const outcome = await submit(form, { ...pending, text: reason.value });
+  const [asked, draft] = [pending, reason.dataset.draft]; // the dialog may be opened for another meanwhile
+  const outcome = await submit(form, { ...asked, text: reason.value });
   if (outcome.code === "stale-snapshot") return showWhatChanged();
-  if (outcome.code && outcome.code !== "stale-page") return;
-  dialog.close();
-  if (!outcome.code) drafts.forget(reason.dataset.draft);
-  if (pending.verb in SLOW && !outcome.code) return followActivity(true);
+  if (outcome.code && outcome.code !== "stale-page") {
+    if (!dialog.open) showActivity({ steps: {}, outcome: { details: [], ...outcome } });
+    return;
+  }
+  if (pending === asked) dialog.close();
+  clearOutcome();
   if (outcome.code) {
     await refreshAfresh();
     return showActivity({ steps: {}, outcome });
   }
+  drafts.forget(draft);
+  if (asked.verb in SLOW) return followActivity(true);
   await refresh();
   toast(outcome.message);
 });

@@ -11,6 +11,9 @@ const parts = (page) => $$("main > section:not(#code, #activity)", page);
 const served = new Map(parts(document).map((part) => [part.id, part.outerHTML]));
 let newest = 0;
 
+// A refusal is told once, and not again at each reload.
+if ($("#refused")) history.replaceState(null, "", location.href.replace("&refused", ""));
+
 export async function refresh() {
   const turn = ++newest;
   const page = await getPage(location.href);
