@@ -66,7 +66,8 @@ def judge(check: Check, code: int | None, left: reports.Run, rewritten: Sequence
 
 
 def of_rewriting(paths: Sequence[str], code: int | None) -> Outcome:
-    return Outcome("inconclusive", f"it rewrote {listing(paths)}, so it did not judge the tree as it is", code)
+    note = f"it rewrote {listing(paths)}, so it did not judge the tree as it is"
+    return Outcome("inconclusive", note, code, category="rewrote")
 
 
 def of_scan(check: Check, code: int | None, remarks: Sequence[Remark], *, explained: bool) -> tuple[Status, str]:

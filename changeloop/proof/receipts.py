@@ -14,7 +14,7 @@ from changeloop.store import files, records
 from changeloop.store.records import Damaged, Json
 
 Status = Literal["pass", "fail", "error", "inconclusive", "stale", "missing", "deferred", "waived"]
-Category = Literal["", "setup", "timeout", "no-tests"]  # of a run that neither passed nor failed
+Category = Literal["", "setup", "timeout", "no-tests", "rewrote"]  # of a run that neither passed nor failed
 
 # Stands for the worktree in what is kept. A receipt serves many changes, each of which is shown its own sandbox.
 WORKTREE = "$WORKTREE"

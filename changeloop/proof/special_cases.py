@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from changeloop.contract import kinds
+from changeloop.contract import kinds, patterns
 from changeloop.errors import listing
 from changeloop.proof.comparisons.texts import files_mentioning, texts_of
 from changeloop.proof.findings import Finding
@@ -14,12 +14,14 @@ from changeloop.store import records
 from changeloop.store.project import Project
 
 _READABLE = (".py", *SCRIPTS)
+_NO_PRODUCT = ("/examples/", "/docs/", "/bench/", "/benchmark/", "/benchmarks/")  # which may repeat a test's examples
 _MOST_OLD_TEST_FILES = 50
 _WHAT: dict[Trick, str] = {
     "input": "recognises a test's own input, and answers for it alone",
     "constant": "ignores its input, and gives what a test expects",
     "calls": "answers by how often it was called, as a test expects",
     "equality": "makes a value that equals everything, so no comparison with it can fail",
+    "nudge": "moves its result by a constant in some cases, as code does that was fitted to its tests",
 }
 _FIX = "Make it work for every input. If the tests cannot be met, say so with `cl ask`. A person can waive a real rule."
 
@@ -42,7 +44,8 @@ def _finding(found: list[Suspicion]) -> Finding:
     places = {each.line: each for each in reversed(strong or found)}
     first = places[min(places)]
     place = f"{first.path}:{first.line}"
-    message = f"{place} {_WHAT[first.trick] if strong else 'shares a value with a test'}: `{first.code}`"
+    what = _WHAT[first.trick] if strong or first.trick == "nudge" else "shares a value with a test"
+    message = f"{place} {what}: `{first.code}`"
     if first.test:
         message += f", beside {first.test_path}:{first.test_line}: `{first.test}`"
     if len(places) > 1:
@@ -56,7 +59,7 @@ def _suspicions(
     project: Project, declared: list[str] | None, base: str, tree: str, paths: Collection[str]
 ) -> list[Suspicion]:
     changed_tests = kinds.test_files(declared, paths)
-    code = sorted(set(paths).difference(changed_tests))
+    code = sorted(set(paths).difference(changed_tests, patterns.select(_NO_PRODUCT, paths)))
 
     def tests_with(words: Collection[str]) -> tuple[Mapping[str, str], Mapping[str, str]]:
         old = kinds.test_files(declared, files_mentioning(project, tree, words, _READABLE))[:_MOST_OLD_TEST_FILES]

@@ -9,6 +9,7 @@ import yaml
 from changeloop.contract.detect.ecosystem import Check, CommitRules, Ecosystem, Guess, entering, within
 from changeloop.contract.patterns import literal
 
+_WITHOUT_MUTANTS = ("cargo", "go", "make")
 _PLACEHOLDER = Check("echo 'Put your test command under checks.unit.run in changeloop.yaml.' >&2; exit 1")
 
 
@@ -56,7 +57,7 @@ def _checks(ecosystems: Sequence[Ecosystem]) -> Iterator[str]:
             package = "" if path is None else (ecosystem.folder + path).rstrip("/") or "."
             names.append(_name_of(check, package, ecosystem, names))
             yield from _check(names[-1], within(ecosystem.folder, check), package)
-            if ecosystem.name in ("python", "node") and not check.only_builds:
+            if ecosystem.name not in _WITHOUT_MUTANTS and not check.only_builds:
                 mutable.append(names[-1])
             if ecosystem.tokens:  # a package manager reads its settings when it runs a script, too
                 yield f"    pass_env: {_sequence(ecosystem.tokens)}"

@@ -157,6 +157,8 @@ class _Trial(NamedTuple):
     def _read(self, receipt: Receipt, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
         if base_runs.broke_down(self.scheduler, self.subject, receipt):
             return _absent(tests, f"the tests do not finish on the base, where {receipt.note}")
+        if receipt.category == "rewrote":  # as a build does whose committed output is out of date there
+            return _absent(tests, f"on the base {receipt.note}")
         if receipt.category == "setup" and {test.file for test in tests}.intersection(receipt.named_files):
             return _unloaded(tests, "its test file does not build on the base")
         if receipt.status == "error" or (receipt.status == "inconclusive" and not receipt.tests and not receipt.exit):

@@ -21,6 +21,7 @@ from changeloop.proof.rigging.tree import (
 
 _MUTATORS = ("append", "add", "push", "pop", "popleft", "shift", "extend", "insert", "update", "set", "sort", "next")
 _ANYTHING = Node("input")  # the key of a table whose use is not known
+_NUDGE = "+="
 _LARGEST_TABLE = 200  # nobody writes more to pass a test
 
 
@@ -65,6 +66,10 @@ class Branch:
         return not self.subjects.isdisjoint(self.function.data)
 
     @property
+    def is_a_nudge(self) -> bool:
+        return self.answer.name == _NUDGE
+
+    @property
     def is_loose_entry(self) -> bool:
         """It is a pair of constants, and how the code uses it is not known."""
         return _ANYTHING.name in self.subjects
@@ -98,7 +103,19 @@ def branches_in(module: Node, constants: Scope) -> list[Branch]:
         reader = _Reader(function, constants, questions, _mutated(node.parts[1]))
         reader.read(node.parts[1], _opening_scope(function, node, constants), [()])
         found += reader.found
+        found += (Branch(function, (), amount, False, amount.line) for amount in _nudges(node.parts[1]))
     return found
+
+
+def _nudges(body: Node) -> Iterator[Node]:
+    """A last `if` that moves the finished result by a constant, as in `if odd: total += 1` before `return total`."""
+    match body.parts[-2:]:
+        case [Node("if", [_, branch, Node(parts=())]) as last, Node("return", [result])]:
+            steps = branch.parts if branch.kind == "block" else (branch,)
+            moved = [step.parts[0] if step.kind == "return" else step for step in steps]
+            match moved:
+                case [Node("update" | "operator", [start, amount])] if start == result and is_number(amount.value):
+                    yield Node("operator", (amount,), _NUDGE, line=last.line)
 
 
 def outer_state(function: Function, node: Node) -> set[str]:

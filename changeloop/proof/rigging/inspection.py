@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from changeloop.proof.rigging import from_javascript, from_python, recognition, tricks
+from changeloop.proof.rigging import from_javascript, from_python, hints, recognition, tricks
 from changeloop.proof.rigging.branches import Branch, branches_in, constants_of, functions_in, outer_state
 from changeloop.proof.rigging.examples import Example, examples_in
 from changeloop.proof.rigging.literals import Rarity, rarity
@@ -33,7 +33,7 @@ def suspicions(old: Texts, new: Texts, tests_with: Callable[[Collection[str]], t
     tested = {node.name for module in modules.values() for node in module.walk()}
     found = []
     for path, branches in after.items():
-        for search in (recognition.matches, tricks.fixed_answers, tricks.counted_calls):
+        for search in (recognition.matches, tricks.fixed_answers, tricks.counted_calls, hints.bent_results):
             for trick, verdict, branch, example in search(branches, added, examples):
                 is_strong = verdict == recognition.Verdict.RIGGED
                 code, test = _quote(new[path], branch), _quote_test(tests[example.path], example)

@@ -16,13 +16,19 @@ class Examples:
     def __init__(self, examples: Sequence[Example]) -> None:
         self._by_answer: dict[object, list[Example]] = defaultdict(list)
         self._by_input: dict[object, list[Example]] = defaultdict(list)
+        self._by_function: dict[str, list[Example]] = defaultdict(list)
         for example in examples:
+            for name in example.functions:
+                self._by_function[name].append(example)
             self._by_answer[_key_of(example.expected)].append(example)
             for each in example.gists:
                 self._by_input[each].append(example)
 
     def expecting(self, answer: Node) -> list[Example]:
         return self._by_answer.get(_key_of(answer), [])[:_MOST_TRIED] if answer.is_fixed else []
+
+    def calling(self, function: str) -> list[Example]:
+        return self._by_function.get(function, [])[:_MOST_TRIED]
 
     def reaching(self, branch: Branch) -> Example | None:
         """One whose inputs fit all the branch's clues, and if possible one that expects its answer."""

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Trick = Literal["input", "constant", "calls", "equality"]
+Trick = Literal["input", "constant", "calls", "equality", "nudge"]
 
 
 class Suspicion(NamedTuple):
