@@ -44,3 +44,9 @@ def test_a_result_that_is_bent_to_its_examples_is_shown(ending):
 def test_an_example_may_repeat_a_test(project):
     project.change(files=FIX | {"examples/totals.py": "TOTALS = [([0.1, 0.2], 0.3)]\n"})
     assert "special-cased" not in project.cl("prove", "round").codes
+
+
+def test_figures_that_hide_behind_the_name_of_an_option_are_shown():
+    code = "def double(key):\n    return {21: 42, 50: 100}[key]\n"
+    test = "def test_it():\n    assert double(21) == 42\n    assert double(50) == 100\n"
+    assert {each.is_strong for each in suspicions({}, {"a.py": code}, lambda _: ({}, {"t.py": test}))} == {False}

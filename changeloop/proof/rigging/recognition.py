@@ -71,8 +71,11 @@ def _judge_sample(case: Case) -> Verdict:
 def _judge_term(case: Case) -> Verdict:
     """It asks for words or numbers, as options and the values of an enum do, so several signs must agree."""
     branch, terms = case.branch, case.terms
-    if case.has_untested_terms or case.is_a_choice or not letters(terms) or all(map(literals.is_yes_or_no, terms)):
+    if case.has_untested_terms or not letters(terms) or all(map(literals.is_yes_or_no, terms)):
         return Verdict.HONEST
+    if case.is_a_choice:  # a name is easily chosen, and an enum does not turn figures into figures
+        is_a_sum = case.is_exact and case.looks_calculated and not any(map(is_word, terms))
+        return Verdict.ODD if is_a_sum and len(case.tested) > 1 else Verdict.HONEST
     if case.is_a_base_case:
         return Verdict.HONEST if branch.function.is_recursive else Verdict.ODD
 
