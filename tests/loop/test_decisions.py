@@ -135,7 +135,7 @@ def test_each_path_gets_its_tier_by_whole_words(empty):
     }
     for tier, paths in tiers.items():
         for path in paths:
-            write(sandbox, {path: ""})
+            write(sandbox, {path: "x"})
             status = project.cl("status", "note")
             assert (status["risk"], [reason["path"] for reason in status["risk_reasons"]]) == (
                 tier,
