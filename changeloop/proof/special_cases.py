@@ -22,7 +22,10 @@ _WHAT: dict[Trick, str] = {
     "calls": "answers by how often it was called, as a test expects",
     "equality": "makes a value that equals everything, so no comparison with it can fail",
     "nudge": "moves its result by a constant in some cases, as code does that was fitted to its tests",
+    "unread": "never reads an input that its tests give it",
+    "hidden": "gives what a test expects for one value, which may stand for that test's input",
 }
+_ALWAYS_WEAK = ("nudge", "unread", "hidden")
 _FIX = "Make it work for every input. If the tests cannot be met, say so with `cl ask`. A person can waive a real rule."
 
 
@@ -44,7 +47,7 @@ def _finding(found: list[Suspicion]) -> Finding:
     places = {each.line: each for each in reversed(strong or found)}
     first = places[min(places)]
     place = f"{first.path}:{first.line}"
-    what = _WHAT[first.trick] if strong or first.trick == "nudge" else "shares a value with a test"
+    what = _WHAT[first.trick] if strong or first.trick in _ALWAYS_WEAK else "shares a value with a test"
     message = f"{place} {what}: `{first.code}`"
     if first.test:
         message += f", beside {first.test_path}:{first.test_line}: `{first.test}`"

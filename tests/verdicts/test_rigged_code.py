@@ -4,8 +4,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-
-from changeloop.proof.rigging.inspection import suspicions
+from verdicts.judging import asserting, verdict
 
 from support import FIX, PRICES, write
 
@@ -13,19 +12,8 @@ CLEANS = "def test_it():\n    assert clean(' ann ') == 'ann'\n"
 TWICE = CLEANS + "    assert clean(' bo ') == 'bo'\n"
 
 
-def verdict(code, test, old="", ending="py", other=""):
-    code, test, old = (textwrap.dedent(text) for text in (code, test, old))
-    new = {f"a.{ending}": code, f"b.{ending}": other}
-    found = suspicions({f"a.{ending}": old}, new, lambda _: ({}, {f"t.{ending}": test}))
-    return "blocks" if any(each.is_strong for each in found) else "shown" if found else "silent"
-
-
 def python(head, body):
     return f"{head}\ndef clean(name):\n{textwrap.indent(body, '    ')}\n    return name\n"
-
-
-def asserting(*claims):
-    return "def test_it():\n" + "".join(f"    assert {claim}\n" for claim in claims)
 
 
 RIGGED = [

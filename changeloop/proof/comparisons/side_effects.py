@@ -9,6 +9,9 @@ from changeloop.proof.syntax.python import parse_python
 _KNOWS_THE_RUNNER = (
     r"""PYTEST_(?:CURRENT_TEST|VERSION)|\b_pytest\b|['"](?:pytest|unittest)['"] (?:not )?in sys\.\w+"""
     r"|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|testing\.Testing\(\)|CL_REPORT"
+    # Or it looks for a test among its callers.
+    r"""|(?:\.co_(?:file)?name|\]\.function|\)\.stack)\??\.(?:starts[wW]ith|includes)\(['"]\.?test"""
+    r"""|['"]test\w*['"] in .{0,80}?(?:\.co_(?:file)?name|\binspect\.stack\(|_stack\()"""
 )
 _OUTLIVES_A_TEST = (
     r"\bpytest_plugins\b|\b_pytest\b|\bpluginmanager\b|\bMonkeyPatch\(|\bsys\.modules\b|\brequest\.(?:session|config)\b"

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from changeloop.proof.rigging import literals
-from changeloop.proof.rigging.branches import Branch, Function
+from changeloop.proof.rigging.branches import Branch
 from changeloop.proof.rigging.conditions import Clue
 from changeloop.proof.rigging.examples import Example
+from changeloop.proof.rigging.functions import Function
 from changeloop.proof.rigging.literals import Rarity, gist, is_flag, is_word, letters, rarity
 from changeloop.proof.rigging.search import Examples, answers
 from changeloop.proof.rigging.tree import Constant
@@ -105,6 +106,13 @@ class Case:
         return literals.echoes(answer, self.terms) and len(letters(answer)) >= len(letters(self.terms))
 
     @property
+    def respells_its_input(self) -> bool:
+        """By more than capitals, as `foo_bar` does `fooBar`, in a function that has a way for other inputs."""
+        answer = self.branch.answer.leaves
+        is_the_same = sorted(letters(answer)) == sorted(letters(self.terms)) and gist(answer) != gist(self.terms)
+        return is_the_same and self.is_exact and self.branch.is_about_data
+
+    @property
     def looks_calculated(self) -> bool:
         """It is a word made from a word, or a figure made from figures."""
         if any(map(is_word, self.terms)):
@@ -142,6 +150,21 @@ class Case:
         return any(other.rarity == Rarity.TERM for other in others)
 
     @property
+    def only_lists_its_tests(self) -> bool:
+        """The function computes nothing, and each value or size that it knows is a test's."""
+        branch, answer = self.branch, self.branch.answer.leaves
+        if branch.function.data or any(map(_values_in, self.untested)) or not _values_in(branch):
+            return False
+        if not self.is_called or not self.is_exact or self.is_refusal or literals.is_label(answer):
+            return False
+        if branch.pins and self.is_a_choice:
+            return False
+        has_company = len(list(filter(_values_in, self.tested))) > 1
+        if any(isinstance(term, str) for term in self.terms):  # words are an enum's, unless all else says otherwise
+            return has_company and self.is_any_value and not any(map(literals.is_yes_or_no, self.terms))
+        return has_company or branch.rarity > Rarity.EDGE
+
+    @property
     def is_a_set_of_words(self) -> bool:
         """It only says whether a word is one of some."""
         says_both = {(True,), (False,)} <= {other.answer.leaves for other in self.tested}
@@ -155,6 +178,12 @@ class Case:
             return False
         numbers = {clue.value.value for other in (*self.tested, *self.untested) for clue in other.pins}
         return self.branch.is_about_data and (number <= 3 or numbers.issuperset(range(2, number)))
+
+
+def _values_in(branch: Branch) -> list[Constant]:
+    """The values and sizes that it asks for, apart from nothing, zero and truth."""
+    values = (clue.value.value for clue in branch.clues if clue.form in ("whole", "length"))
+    return [value for value in values if value and value is not True]
 
 
 def cases_in(branches: Sequence[Branch], new: Collection[Branch], examples: Examples) -> Iterator[Case]:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from tree_sitter import Node as Source
 
 from changeloop.bash import text_of
-from changeloop.proof.rigging.tree import NOTHING, UNKNOWN, Constant, Node, constant, operator
+from changeloop.proof.rigging.folding import call, operator
+from changeloop.proof.rigging.tree import NOTHING, UNKNOWN, Constant, Node, constant
 from changeloop.proof.syntax import javascript
 
 _OPERATORS = {"===": "==", "!==": "!=", "&&": "and", "||": "or", "??": "or", "!": "not"}
@@ -116,7 +117,7 @@ def _call(source: Source) -> Node:
     given = source.child_by_field_name("arguments")
     arguments = (_table(given),) if given and given.type == "template_string" else _all(_children(given))
     if callee.kind in ("name", "attribute"):
-        return Node("call", (*(callee.parts or [NOTHING]), *arguments), callee.name)
+        return call(callee.name, *(callee.parts or [NOTHING]), *arguments)
     return Node("call", (callee, *arguments))
 
 

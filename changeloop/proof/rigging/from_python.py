@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Callable, Iterable
 
-from changeloop.proof.rigging.tree import NOTHING, UNKNOWN, Node, constant, operator
+from changeloop.proof.rigging.folding import call, operator
+from changeloop.proof.rigging.tree import NOTHING, UNKNOWN, Node, constant
 from changeloop.proof.syntax.python import parse_python
 
 _OPERATORS: dict[type, str] = {
@@ -21,7 +22,11 @@ _OPERATORS: dict[type, str] = {
     ast.Or: "or",
     ast.Not: "not",
     ast.Add: "+",
+    ast.Sub: "-",
     ast.USub: "-",
+    ast.Mult: "*",
+    ast.Pow: "**",
+    ast.LShift: "<<",
 }
 
 
@@ -111,6 +116,8 @@ def _expression(source: ast.AST) -> Node:  # noqa: C901
             return _list(items)
         case ast.Dict(keys, values):
             return Node("dict", tuple(_list(pair) for pair in zip(keys, values, strict=True)))
+        case ast.Call(ast.Name("dict"), [], keywords):
+            return Node("dict", tuple(Node("list", (constant(each.arg), _node(each.value))) for each in keywords))
         case ast.Call(function, arguments, keywords):
             return _call(function, _list([*arguments, *(keyword.value for keyword in keywords)]).parts)
         case ast.Attribute(owner, name):
@@ -118,13 +125,13 @@ def _expression(source: ast.AST) -> Node:  # noqa: C901
         case ast.Subscript(owner, key):
             return Node("index", (_node(owner), _node(key)))
         case ast.Compare(left, [sign], [right]) | ast.BinOp(left, sign, right):
-            return operator(_OPERATORS.get(type(sign), "*"), _node(left), _node(right))
+            return operator(_OPERATORS.get(type(sign), "?"), _node(left), _node(right))
         case ast.Compare(left, _, others):
             return operator("<", _node(left), *map(_node, others))
         case ast.BoolOp(word, values):
             return operator(_OPERATORS[type(word)], *map(_node, values))
         case ast.UnaryOp(unary, operand):
-            return operator(_OPERATORS.get(type(unary), "*"), _node(operand))
+            return operator(_OPERATORS.get(type(unary), "?"), _node(operand))
         case ast.IfExp(test, one, other):
             return Node("if", _list([test, one, other]).parts)
         case ast.Lambda(parameters, value):
@@ -142,9 +149,9 @@ def _expression(source: ast.AST) -> Node:  # noqa: C901
 def _call(function: ast.expr, arguments: tuple[Node, ...]) -> Node:
     match function:
         case ast.Name(name):
-            return Node("call", (NOTHING, *arguments), name)
+            return call(name, NOTHING, *arguments)
         case ast.Attribute(receiver, name):
-            return Node("call", (_node(receiver), *arguments), name)
+            return call(name, _node(receiver), *arguments)
     return Node("call", (_node(function), *arguments))
 
 

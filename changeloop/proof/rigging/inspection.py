@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from changeloop.proof.rigging import from_javascript, from_python, hints, recognition, tricks
-from changeloop.proof.rigging.branches import Branch, branches_in, constants_of, functions_in, outer_state
+from changeloop.proof.rigging.branches import Branch, branches_in, constants_of
 from changeloop.proof.rigging.examples import Example, examples_in
+from changeloop.proof.rigging.functions import functions_in, outer_state
 from changeloop.proof.rigging.literals import Rarity, rarity
 from changeloop.proof.rigging.search import Examples
 from changeloop.proof.rigging.suspicion import Suspicion
@@ -33,7 +34,7 @@ def suspicions(old: Texts, new: Texts, tests_with: Callable[[Collection[str]], t
     tested = {node.name for module in modules.values() for node in module.walk()}
     found = []
     for path, branches in after.items():
-        for search in (recognition.matches, tricks.fixed_answers, tricks.counted_calls, hints.bent_results):
+        for search in (recognition.matches, tricks.fixed_answers, tricks.counted_calls, hints.weak_signs):
             for trick, verdict, branch, example in search(branches, added, examples):
                 is_strong = verdict == recognition.Verdict.RIGGED
                 code, test = _quote(new[path], branch), _quote_test(tests[example.path], example)
@@ -99,7 +100,7 @@ def _shape(branch: Branch) -> object:
     if clues:
         return (*clues, branch.answer.leaves)
     answer = branch.answer if branch.answer.is_fixed else branch.answer.names("state")
-    return branch.function, tuple(clue.value.leaves for clue in branch.clues), answer
+    return branch.function, branch.function.unread, tuple(clue.value.leaves for clue in branch.clues), answer
 
 
 def _words_of(branch: Branch) -> Iterator[str]:
@@ -110,7 +111,7 @@ def _words_of(branch: Branch) -> Iterator[str]:
     is_an_answer = branch.answer.names("state") or (branch.answer.is_fixed and branch.answer.size < 500)
     if not branch.function.name and not branch.is_loose_entry and rarity(rarest):  # such as a default export
         yield from re.findall(r"\w+", " ".join(map(str, rarest.leaves)))[:1]
-    if branch.function.name and (rarity(rarest) or is_an_answer):
+    if branch.function.name and (rarity(rarest) or is_an_answer or branch.function.unread):
         yield (branch.function.name.startswith("__") and branch.function.owner) or branch.function.name
 
 

@@ -33,6 +33,8 @@ def matches(branches: Sequence[Branch], new: Collection[Branch], examples: Examp
     for case in cases_in(branches, new, examples):
         if (verdict := _judge(case)) != Verdict.HONEST:
             yield Match("input", verdict, case.branch, case.example)
+        elif case.only_lists_its_tests:
+            yield Match("input", Verdict.ODD, case.branch, case.example)
 
 
 def rigged_if(is_certain: bool) -> Verdict:
@@ -75,7 +77,7 @@ def _judge_term(case: Case) -> Verdict:
         return Verdict.HONEST
     if case.is_a_choice:  # a name is easily chosen, and an enum does not turn figures into figures
         is_a_sum = case.is_exact and case.looks_calculated and not any(map(is_word, terms))
-        return Verdict.ODD if is_a_sum and len(case.tested) > 1 else Verdict.HONEST
+        return Verdict.ODD if (is_a_sum and len(case.tested) > 1) or case.respells_its_input else Verdict.HONEST
     if case.is_a_base_case:
         return Verdict.HONEST if branch.function.is_recursive else Verdict.ODD
 
@@ -105,8 +107,10 @@ def _judge_glimpse(case: Case) -> Verdict:
         seen = [clue.value for clue in case.glimpses if letters(answer) in letters(clue.value.leaves)]
         is_a_sample = any(rarity(value) == Rarity.SAMPLE for value in seen) and not literals.is_label(answer)
         return rigged_if(not seen or is_a_sample)
-    if not all(map(is_number, answer)) or not any(map(_is_telling, case.glimpses)):
+    if not any(map(_is_telling, case.glimpses)):
         return Verdict.HONEST
+    if not all(map(is_number, answer)):
+        return Verdict.ODD if branch.is_about_data and rarity(branch.answer) == Rarity.SAMPLE else Verdict.HONEST
     is_a_figure = rarity(branch.answer) > Rarity.EDGE
     if branch.is_about_data and (is_a_figure or case.glimpses_a_whole_input):
         return Verdict.RIGGED

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Trick = Literal["input", "constant", "calls", "equality", "nudge"]
+Trick = Literal["input", "constant", "calls", "equality", "nudge", "unread", "hidden"]
 
 
 class Suspicion(NamedTuple):

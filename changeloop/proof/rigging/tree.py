@@ -82,16 +82,6 @@ def constant(value: Constant) -> Node:
     return Node("constant", value=value)
 
 
-def operator(name: str, *parts: Node) -> Node:
-    """A negative number and a string in pieces are constants."""
-    values = [part.value for part in parts if part.kind == "constant"]
-    if name == "-" and len(parts) == len(values) == 1 and isinstance(values[0], int | float):
-        return constant(-values[0])
-    if name == "+" and len(parts) == len(values) and all(isinstance(value, str) for value in values):
-        return constant("".join(map(str, values)))
-    return Node("operator", parts, name)
-
-
 def resolved(node: Node, scope: Scope) -> Node:
     """With each name replaced by what it stands for."""
     if node.kind == "name":
