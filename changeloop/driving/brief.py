@@ -98,7 +98,7 @@ def _of_checks(position: Position) -> Iterator[str]:
 
 def _of_obstacles(status: ChangeStatus) -> Iterator[str]:
     items = (item for item in needing_attention(status) if item.blocks and item.label != comments.OPEN)
-    yield _listed(f"{item.message} {item.fix}".strip() for item in items)
+    yield _listed(f"{item.label}: {item.message} {item.fix}".strip() for item in items)
     for check in status.checks:
         if check.log:
             yield from _of_failure(check)

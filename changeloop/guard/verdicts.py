@@ -63,6 +63,7 @@ RULES = {
     "unknown-command": (ASK, "What `{}` would run cannot be known beforehand.", _SPELL_OUT),
     "unparsed": (ASK, "The guard cannot read all of `{}` as bash.", _CHECK_QUOTES),
     "shared-temporary": (ASK, "{} takes in other programs' temporary files.", "Name the files that you made."),
+    "starts-agent": (ASK, "`{}` starts another agent, whose steps this guard may not see.", ""),
     "history": (ASK, "`{}` rewrites branches that other worktrees share.", ""),
     "take": (ASK, "`{}` moves the person's uncommitted work out of their checkout.", ""),
     "machine": (ASK, "`{}` changes more than the sandbox.", ""),

@@ -145,7 +145,7 @@ def _why_due(scheduler: Scheduler, subject: Subject, job: Job, last_run: LastRun
     cause = keys.why_different(scheduler.project, subject.config, job.name, earlier, subject.tree, job.key)
     if last_run:
         return cause or "its receipt is gone"
-    return cause or "it has not run yet"
+    return cause or "it has no earlier run"
 
 
 def _with_base(scheduler: Scheduler, subject: Subject, verdict: CheckVerdict) -> CheckVerdict:

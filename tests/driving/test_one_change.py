@@ -30,6 +30,7 @@ def test_a_failure_goes_back_to_the_agent_until_the_change_is_proven(stage):
     for words in ("Totals show too many digits", "No note is left open", "grep -r TODO", "cl prove note", "cl ask"):
         assert words in stage.brief(1)
     assert ("TODO: the prices" in stage.brief(1), "TODO: the prices" in stage.brief(2)) == (False, True)
+    assert "\n- fail: The check docs did not pass" in stage.brief(2)
     assert project.everything() == before
 
     project.cl("run", "note")

@@ -10,7 +10,12 @@ from changeloop.cli import views
 from changeloop.cli.command import AGENTS, command, root, split_id
 from changeloop.cli.invocation import Invocation
 
-Words = Annotated[list[str], typer.Argument(metavar="[ID] QUESTION", help="The change, and what a person must settle.")]
+Words = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="[ID] QUESTION", help="The change, unless you are in its sandbox, and what a person must settle."
+    ),
+]
 Options = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="A possible answer, the recommended first. May be repeated.")
 ]

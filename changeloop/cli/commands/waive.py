@@ -12,7 +12,12 @@ from changeloop.cli.command import A_CHANGE, Yes, command, root
 from changeloop.cli.invocation import Invocation
 from changeloop.errors import Invalid
 
-Names = Annotated[list[str], typer.Argument(metavar="[ID] NAME", help="The change, and its check, claim or finding.")]
+Names = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="[ID] NAME", help="The change, unless you are in its sandbox, and its check, claim or finding."
+    ),
+]
 Reason = Annotated[str, typer.Option("--reason", "--why", help="Why it may land without. Kept in the commit.")]
 Revoke = Annotated[bool, typer.Option("--revoke", help="Take a waiver back.")]
 

@@ -36,7 +36,7 @@ def cl(call: Call) -> None:
     elif options.has("--install-completion"):
         call.flag("machine")
     elif is_unknown(verb) or verb == "run":
-        _starts_agents(call, options.values("--agent --fallback"))
+        _starts_agents(call, verb, options.values("--agent --fallback"))
     else:
         reads_below = verb in ("change", "spec", "receipts", "comment") and second in _READING_BELOW
         call.only_reads = reads_below or (verb in _READING and not options.has("--fix"))
@@ -53,9 +53,9 @@ def _decision(call: Call, options: Options) -> str:
     return ""
 
 
-def _starts_agents(call: Call, commands: list[str]) -> None:
+def _starts_agents(call: Call, verb: str, commands: list[str]) -> None:
     """What an agent will do with its brief is not in the command line."""
-    call.flag("unknown-command")
+    call.flag("starts-agent" if verb == "run" else "unknown-command")
     for command in commands:
         call.shell.subshell().run_script(command)
 
