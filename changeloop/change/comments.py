@@ -35,6 +35,8 @@ class Comment(NamedTuple):
         if not self.outdated:
             return self.place
         first_line = self.quote.strip().partition("\n")[0][:100]
+        if not first_line:
+            return f"{self.place} (the line is gone)"
         return f"{self.place} (the line is gone: `{first_line}`)"
 
 
@@ -61,7 +63,22 @@ def findings_of(project: Project, position: Position, decisions: Decisions) -> I
         yield Finding(OPEN, str(comment.id), message, fix, place=f"{comment.file}:{comment.line}")
 
 
+def places_in_base(project: Project, position: Position, decisions: Decisions) -> "dict[int, anchors.Anchor]":
+    """Of the comments on removed lines that the base still has, by number."""
+    on_removed = filter(_is_on_removed_lines, decisions.entries)
+    places = {entry.ref: _place_now(project, entry, position.base.tree) for entry in on_removed}
+    return {number: place for number, place in places.items() if not place.is_gone}
+
+
 def _place_now(project: Project, entry: Entry, tree: str) -> "anchors.Anchor":
+    """A comment on a removed line must not pass to its replacement: "keep this" would then ask for the opposite."""
     written = anchors.Anchor(entry.file, entry.line, entry.end_line)
-    question = ("comment's place", written, entry.tree, tree)
-    return project.cache.remember(question, lambda: anchors.follow(project.git, written, entry.tree, tree))
+    through_edits = not _is_on_removed_lines(entry)
+    return project.cache.remember(
+        ("comment's place", written, entry.tree, tree, through_edits),
+        lambda: anchors.follow(project.git, written, entry.tree, tree, through_edits=through_edits),
+    )
+
+
+def _is_on_removed_lines(entry: Entry) -> bool:
+    return entry.kind == "comment" and entry.tree != entry.snapshot

@@ -2,10 +2,13 @@
 
 import ast
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
+
+import yaml
 
 from changeloop.change import reviewed
 from changeloop.change.position import Position
@@ -19,8 +22,10 @@ from changeloop.store.project import Project
 
 _LONGEST_LEXED = 1 << 20
 _INDENTED = (".py", ".pyi", ".yaml", ".yml", ".sass", ".haml", ".pug", ".coffee", ".nim", ".hs", ".mk", "Makefile")
-_PUNCTUATION = "*.,;:!?\u2026\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f\u060c\u061f\u0964\u200b\ufeff"
-_IN_PROSE = rf"\w+|[^\w\s{_PUNCTUATION}]"
+_IN_PROSE = r"-?\d\w*|[^\W_]+(?:_+[^\W_]+)*|[^\s`]"
+_READ_ALOUD = "%&/@"  # Unicode calls these punctuation
+_DOC_COMMENT = r"//[/!].*\n|(?s:/\*\*\s.*\*/)"  # Pygments calls those of Rust and PHP strings
+_USUAL_COMMENT = r"(?m)^[ \t]*(?:#(?!!)|//).*|[ \t](?:#|//) .*"
 
 
 def is_same(project: Project, position: Position, snapshot: str, base: str) -> bool:
@@ -49,25 +54,55 @@ def of_file(path: str, content: bytes) -> list[str]:
         return [content.hex()]
     text = content.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n") + "\n"
     if not kinds.not_prose([path]):
-        return re.findall(_IN_PROSE, re.sub(r"(?s)<!--.{0,2000}?-->", " ", text).casefold())
+        return _of_prose(text)
     if len(text) > _LONGEST_LEXED:
         return text.split()
     if path.endswith((".py", ".pyi")):
         with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
             return ast.unparse(_WithoutIdleStatements().visit(ast.parse(content))).splitlines()
+    if path.endswith((".yaml", ".yml")):
+        with suppress(yaml.YAMLError, ValueError, OverflowError):  # the last two come of a bad escape
+            _start, *events, _end = yaml.parse(text, yaml.SafeLoader)
+            return list(map(_of_yaml_event, events))
+    return _of_code(path, text)
+
+
+def _of_code(path: str, text: str) -> list[str]:
     pieces = list(lexing.split(path, text))
+    if pieces == [("code", text)]:  # no lexer knows it: a .gitignore, a requirements.txt, a script without an ending
+        pieces = [("code", re.sub(_USUAL_COMMENT, "", text))]
     if path.endswith(_INDENTED):
         bare = "".join("\n" * piece.count("\n") if kind == "comment" else piece for kind, piece in pieces)
         return [line.rstrip() for line in bare.split("\n") if line.strip()]
     words = []
     for kind, piece in pieces:
-        if kind == "string":
+        if kind == "string" and not re.fullmatch(_DOC_COMMENT, piece):
             words.append(piece)
         elif kind == "code":
             words += re.findall(r"\w+|\S", piece)
+    if path.endswith((".jsx", ".tsx")):
+        words = _without_empty_braces(words)
     if path.endswith(SCRIPTS):
         return _without_style(words)
     return words
+
+
+def _of_prose(text: str) -> list[str]:
+    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    plain = unicodedata.normalize("NFC", re.sub(r"(?s)<!--.{0,2000}?-->", " ", visible)).casefold()
+    return [word for word in re.findall(_IN_PROSE, plain) if not _is_punctuation(word)]
+
+
+def _is_punctuation(word: str) -> bool:
+    return len(word) == 1 and word not in _READ_ALOUD and unicodedata.category(word).startswith("P")
+
+
+def _of_yaml_event(event: yaml.Event) -> str:
+    """Quotes count, since `"no"` is text and `no` is not."""
+    facts = [getattr(event, name, None) for name in ("anchor", "tag")]
+    if isinstance(event, yaml.ScalarEvent):
+        facts += [event.implicit, [line.rstrip() for line in event.value.split("\n")]]
+    return f"{type(event).__name__} {facts}"
 
 
 class _WithoutIdleStatements(ast.NodeTransformer):
@@ -89,8 +124,19 @@ def _without_style(words: list[str]) -> list[str]:
     ]
 
 
+def _without_empty_braces(words: list[str]) -> list[str]:
+    """They are what is left of a comment among JSX's tags."""
+    kept: list[str] = []
+    for word in words:
+        if word == "}" and kept[-1:] == ["{"]:
+            kept.pop()
+        else:
+            kept.append(word)
+    return kept
+
+
 def _promises(declared: Claims) -> object:
-    claims = sorted((each.check, each.kind, each.scenario or "", sorted(each.tests)) for each in declared.claims)
+    claims = {(each.check, each.kind, each.scenario or "", frozenset(each.tests)) for each in declared.claims}
     scenarios = [each._replace(why=None) for each in declared.scenarios]
     return claims, declared.risk, sorted(each.test for each in declared.retires), scenarios
 

@@ -75,6 +75,7 @@ def _renew(project: Project, person: Decision, asked: Act) -> Outcome:
 
 
 def _answer(project: Project, person: Decision, asked: Act) -> Outcome:
+    showing.require_snapshot(proving.workable(project, asked.change), asked.shown)
     asking.answer(project, asked.change, person, asked.number, asked.text)
     return Outcome("Your answer is recorded.")
 

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from changeloop.store.codec import from_json, to_json
 from changeloop.ui.access import Access, guarded
-from changeloop.ui.messages import SLOW, Act, Outcome, Reply, Step, Task, Viewer
+from changeloop.ui.messages import SLOW, Act, Outcome, Reply, Step, Task, Verb, Viewer
 from changeloop.ui.workers import Workers
 
 LARGEST_BODY = 128 << 10
@@ -28,7 +28,7 @@ class Activity(NamedTuple):
     """The last slow act. It is kept here, so that a page that is reloaded finds it again."""
 
     number: int
-    verb: str
+    verb: Verb
     change: str
     steps: dict[str, Step]
     outcome: Outcome | None = None
@@ -70,9 +70,7 @@ class _Routes:
             return _response(await self._workers.do(task))
         last = self._activity
         if last and not last.outcome:
-            return _json(
-                Outcome("This page is still proving or landing something.", "busy", "Try again once it has ended."), 409
-            )
+            return _json(_busy_with(last), 409)
         self._activity = Activity(last.number + 1 if last else 1, act.verb, act.change, {})
         self._following = asyncio.create_task(self._follow(task, self._activity))
         return _json(Outcome("It has started."), 202)
@@ -93,6 +91,11 @@ def application(access: Access, workers: Workers, viewer: Viewer) -> ASGIApp:
         Route("/{name}", own.view),
     ]
     return guarded(Starlette(routes=[Mount(access.root, routes=routes)]), access)
+
+
+def _busy_with(activity: Activity) -> Outcome:
+    message = f"Nothing was started: the page is still {SLOW[activity.verb].format(activity.change)}."
+    return Outcome(message, "busy", "It does one such thing at a time. Try again once that has ended.")
 
 
 async def _shared_styles(_: Request) -> Response:

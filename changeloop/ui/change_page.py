@@ -69,6 +69,7 @@ def _for_deciding(project: Project, seen: Evaluation) -> dict[str, object]:
     return {
         "shown": showing.of(seen),
         "said": said._replace(comments=comments.of(project, position, seen.decisions)),
+        "in_base": comments.places_in_base(project, position, seen.decisions),
         "earlier": feedback.of_earlier_work(project, position),
         "obstacle": deciding.obstacle(seen, "proven", may_approve=True),
         "waivables": {f"{thing.kind}:{thing.name}": thing for thing in deciding.waivables(seen) if thing.basis},

@@ -12,8 +12,14 @@ Verb = Literal[
     "prove", "land", "undo", "resume", "abort",
 ]  # fmt: skip
 
-# These outlive their request, and tell their progress.
-SLOW: tuple[Verb, ...] = ("prove", "land", "undo", "resume", "abort")
+# These outlive their request, and tell their progress. Each has the words for doing it to a change.
+SLOW: dict[Verb, str] = {
+    "prove": "proving {}",
+    "land": "landing {}",
+    "undo": "taking {} back",
+    "resume": "finishing a Land",
+    "abort": "aborting a Land",
+}
 
 
 class Viewer(NamedTuple):

@@ -26,14 +26,17 @@ def of(seen: Evaluation) -> Shown:
 
 
 def require(seen: Evaluation, shown: Shown) -> None:
-    now = of(seen)
-    if (now.snapshot, now.base) != (shown.snapshot, shown.base):
-        message = f"The sandbox of {seen.id} has changed since this page showed it. Nothing was decided."
-        raise Refusal("stale-snapshot", message, "Read what has changed, then decide again.")
-    if now.terms != shown.terms:
+    require_snapshot(seen.position, shown)
+    if of(seen).terms != shown.terms:
         raise outdated(
             f"The findings, the decisions or the policy of {seen.id} have changed since this page showed them."
         )
+
+
+def require_snapshot(position: Position, shown: Shown) -> None:
+    if (position.tree, position.base.tree) != (shown.snapshot, shown.base):
+        message = f"The sandbox of {position.change.id} has changed since this page showed it. Nothing was decided."
+        raise Refusal("stale-snapshot", message, "Read what has changed, then decide again.")
 
 
 def outdated(message: str) -> Refusal:

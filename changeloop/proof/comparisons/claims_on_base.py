@@ -1,5 +1,6 @@
 """The first comparison: how do a claim's tests fare on the base?"""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ def _colour(
 
 
 def _decisive(trial: "_Trial", verdict: ClaimVerdict) -> OnBase | None:
-    results = [trial.run(selectors.matching(selector, verdict.tests)) for selector in verdict.claim.tests]
+    results = [trial.run(selector, verdict) for selector in verdict.claim.tests]
     known = [result for result in results if result]
     if len(known) < len(results):
         return None
@@ -123,7 +124,8 @@ class _Trial(NamedTuple):
     files: list[str]  # for `run_tests`; empty if the whole suite must run
     retry: bool
 
-    def run(self, tests: Sequence[Result]) -> OnBase | None:
+    def run(self, selector: str, verdict: ClaimVerdict) -> OnBase | None:
+        tests = selectors.matching(selector, verdict.tests)
         own = {test.file for test in tests}
         left_out: set[str] = set()
         runner: Runner = "new files"
@@ -133,6 +135,8 @@ class _Trial(NamedTuple):
                 return None
             if result := self._read(receipt, tests, runner == "old"):
                 return result
+            if not selectors.picks_rows(selector) and _passes_under_other_names(receipt, tests):
+                return OnBase("green", f"each row of {tests[0].function} passes")
             if in_the_way := set(self.mixed.test_files({test.file for test in receipt.failures} - own - left_out)):
                 left_out |= in_the_way
             elif not receipt.tests and self.mixed.changed_runner_files and runner == "new files":
@@ -194,8 +198,19 @@ class _Trial(NamedTuple):
 
     def _is_partly_there(self, receipt: Receipt, tests: Sequence[Result]) -> bool:
         """Cases that the code itself generates may be new, while the function is not."""
-        functions = {(test.file, test.suite, test.function) for test in tests if test.function != test.name}
-        return any((test.file, test.suite, test.function) in functions for test in receipt.tests)
+        functions = {_function_of(test) for test in tests if test.function != test.name}
+        return any(_function_of(test) in functions for test in receipt.tests)
+
+
+def _passes_under_other_names(receipt: Receipt, tests: Sequence[Result]) -> bool:
+    """A row that is named after the time, a random value or an address has another name in each run."""
+    rows = Counter(map(_function_of, tests))
+    there = [test for test in receipt.tests if _function_of(test) in rows]
+    return rows <= Counter(map(_function_of, there)) and all(test.outcome != "fail" for test in there)
+
+
+def _function_of(test: Result) -> tuple[str, str, str]:
+    return test.file, test.suite, test.function
 
 
 def _absent(tests: Sequence[Result], note: str) -> OnBase:

@@ -18,7 +18,8 @@ _DIGESTS = {"hash", "hexdigest", "digest", "crc32", "adler32", "sum", "reduce"}
 def weak_signs(branches: Sequence[Branch], new: Collection[Branch], examples: Examples) -> Iterator[Match]:
     added = [branch for branch in branches if branch in new]
     latches = {branch.function for branch in added if any(clue.subject.names("state") for clue in branch.clues)}
-    for function in dict.fromkeys(branch.function for branch in added if branch.function not in latches):
+    fitted = (branch.function for branch in added if _may_suit_a_test(branch, examples))
+    for function in dict.fromkeys(function for function in fitted if function not in latches):
         calls = examples.calling(function.name)
         if not function.owner and _skips_an_input(function, calls):  # a method takes what its siblings need
             yield Match("unread", Verdict.ODD, Branch(function, (), NOTHING, False, function.line), calls[0])
@@ -32,6 +33,11 @@ def weak_signs(branches: Sequence[Branch], new: Collection[Branch], examples: Ex
             yield Match("nudge", Verdict.ODD, branch, calls[0])
         elif _gives_a_figure(branch) and (example := _expecting(branch, calls)):
             yield Match("constant", Verdict.ODD, branch, example)
+
+
+def _may_suit_a_test(branch: Branch, examples: Examples) -> bool:
+    """A set answer that no test expects is unfinished work, which the checks will show."""
+    return not branch.answer.is_fixed or bool(_expecting(branch, examples.calling(branch.function.name)))
 
 
 def _expecting(branch: Branch, examples: Sequence[Example]) -> Example | None:

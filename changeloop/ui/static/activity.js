@@ -77,6 +77,7 @@ export function showActivity(activity, takesFocus = true) {
   }
   panel.className = `card ${outcome ? (outcome.code ? "bad" : "good") : "accent"}`;
   panel.ariaBusy = outcome ? null : "true";
+  panel.dataset.change = change ?? "";
   panel.hidden = false;
   if (takesFocus) panel.focus();
 }

@@ -80,8 +80,9 @@ function showThreads(card) {
   for (const old of $$(".thread:not(.editor)", card)) old.remove();
   for (const thread of $$("#conversation .thread").filter((each) => each.dataset.path === card.dataset.path)) {
     const copy = thread.cloneNode(true);
-    const row = rowAt(card, "new", +thread.dataset.line);
-    if (row && !("outdated" in thread.dataset)) $(".quote", copy)?.remove();
+    const removed = !$("#files[data-partial]") && rowAt(card, "old", +thread.dataset.oldLine);
+    const row = removed || rowAt(card, "new", +thread.dataset.line);
+    if (removed || (row && !("outdated" in thread.dataset))) $(".quote", copy)?.remove();
     drafts.restore(copy);
     put(copy, card, row);
     if (typing && $("textarea", copy)?.dataset.draft === typing) $("textarea", copy).focus();

@@ -5,6 +5,8 @@ import * as drafts from "./drafts.js";
 import { refresh, refreshAfresh, showWhatChanged } from "./live.js";
 import { $, $$, element, on, shown, submit, toast } from "./server.js";
 
+const ENDS_A_REVIEW = ["accept", "reject", "land"];
+
 const dialog = $("#confirm");
 const reason = $("textarea", dialog);
 let pending;
@@ -14,7 +16,7 @@ on("click", "button[data-verb]", (button) => {
   pending = { verb, name, basis, ...shown() };
   $("h2", dialog).textContent = title;
   $(".explanation", dialog).textContent = explanation;
-  $(".caution", dialog).replaceChildren(...(verb === "accept" ? cautions() : []));
+  $(".caution", dialog).replaceChildren(...cautions(verb).map((item) => element("li", "", item)));
   $(".error", dialog).textContent = "";
   $("label", dialog).hidden = !asks;
   $("label span", dialog).textContent = asks;
@@ -26,13 +28,13 @@ on("click", "button[data-verb]", (button) => {
   (asks ? reason : $(".primary", dialog)).focus();
 });
 
-function cautions() {
-  const items = $$("#verdict .attention .pill + p").map((item) => item.firstChild.textContent);
+function cautions(verb) {
+  const items = verb === "accept" ? $$("#verdict .attention .pill + p").map((item) => item.firstChild.textContent) : [];
   const unsent = drafts.names("comment ").length;
   const unseen = $(".file :checked") ? $$(".file input:not(:checked)").length : 0;
-  if (unsent) items.push(`Comments that you have not sent: ${unsent}.`);
-  if (unseen) items.push(`Files not marked as seen: ${unseen}.`);
-  return items.map((item) => element("li", "", item));
+  if (unsent && ENDS_A_REVIEW.includes(verb)) items.push(`Comments that you have not sent: ${unsent}.`);
+  if (unseen && verb === "accept") items.push(`Files not marked as seen: ${unseen}.`);
+  return items;
 }
 
 on("submit", "#confirm form", async (form, event) => {
@@ -60,7 +62,9 @@ on("submit", "form.writing", async (form, event) => {
   event.preventDefault();
   const field = $("textarea", form);
   const outcome = await submit(form, { verb: form.dataset.verb, number: +form.dataset.number, text: field.value });
+  if (outcome.code === "stale-snapshot") return showWhatChanged();
   if (outcome.code) return;
+  clearOutcome();
   drafts.forget(field.dataset.draft);
   await refresh();
   toast(outcome.message);

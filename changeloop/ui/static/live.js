@@ -56,13 +56,16 @@ function replace(old, part) {
 
 const nameOf = (control) => control.id || control.dataset.draft || control.textContent;
 
+// The page of a change that is being proven or landed is refreshed when that ends. All others keep up meanwhile.
+const isWorkedOn = () => $("#bar") && $("#activity[aria-busy]")?.dataset.change === shown().change;
+
 export async function watch() {
   const address = $("#bar") ? `pulse?id=${shown().change}` : "pulse";
   let stamp = document.body.dataset.stamp;
   let refreshed = Date.now();
   for (;;) {
     const started = Date.now();
-    const pulse = document.hidden || $("#activity[aria-busy]") ? null : await getJson(address);
+    const pulse = document.hidden || isWorkedOn() ? null : await getJson(address);
     if (pulse) {
       for (const line of $$("[data-running]")) line.textContent = pulse.running[line.dataset.running] ?? "";
       if (pulse.snapshot && $("#bar[data-open]")) $("#moved").hidden = pulse.snapshot === snapshotOf();
