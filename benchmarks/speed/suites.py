@@ -29,11 +29,16 @@ def _case(number: int) -> Test:
     return "test_all", f"test_cases[{number}]"
 
 
+def _namesake(_: int) -> Test:
+    """A title, since a function's name that comes twice is a retry."""
+    return "test_all", "adds up"
+
+
 SHAPES = {
     "one file": Shape(_in_one_file, _in_one_file),
     "many files": Shape(_in_many_files, _in_many_files),
     "one function": Shape(_case, lambda number: _case(-number)),
-    "one name": Shape(lambda _: _case(0), lambda _: _case(0)),
+    "one name": Shape(_namesake, _namesake),
     "files moved": Shape(_in_many_files, lambda number: (f"moved{number // 10}.test_part", f"test_{number % 10}")),
     "all retired": Shape(_in_one_file, lambda _: None),
 }
@@ -64,7 +69,7 @@ def _files(tests: list[Test]) -> dict[str, str]:
     tests = [*tests, ("test_stays", "test_stays")]
     modules: dict[str, dict[str, str]] = {}
     for module, name in tests:
-        function = name.partition("[")[0]
+        function = name.partition("[")[0].replace(" ", "_")
         modules.setdefault(module, {})[function] = f"def {function}():\n    assert shop()\n"
     cases = "".join(f'<testcase classname="tests.{module}" name="{name}"/>' for module, name in tests)
     files = {f"tests/{module.replace('.', '/')}.py": "".join(code.values()) for module, code in modules.items()}
