@@ -56,7 +56,9 @@ def _command_row(name: str, command: Any, common: list[str]) -> str:
     usage, details = [name], [command.help]
     for parameter in _parameters(command):
         is_common = _described(parameter) in common
-        if is_common or parameter.param_type_name == "argument":
+        if parameter.param_type_name == "argument":
+            usage.append(app.usage_of(parameter))
+        elif is_common:
             usage.append(_spelt(parameter) if parameter.required else f"[{_spelt(parameter)}]")
         if not is_common:
             details.append(_described(parameter))
@@ -69,7 +71,7 @@ def _described(parameter: Any) -> str:
 
 def _spelt(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
-        return (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs != 1)
+        return parameter.metavar or parameter.name.upper()
     value = "" if parameter.is_flag else f" {parameter.metavar or 'TEXT'}"
     return ", ".join([*parameter.opts, *parameter.secondary_opts]) + value
 

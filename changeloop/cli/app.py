@@ -46,16 +46,23 @@ def load(args: Sequence[str] = ()) -> Any:
     return application
 
 
+def usage_of(argument: Any) -> str:
+    """Only its name can say which words of an argument may be left out, as `[ID] TEXT` does."""
+    name: str = argument.metavar or argument.name.upper()
+    return name if argument.required or "[" in name else f"[{name}]"
+
+
 def _tidy_help(command: Any, parent: Any) -> None:
-    """Typer shows Python's types, even `<bool>` after a flag, and puts its own brackets on an optional argument."""
+    """Typer shows Python's types, even `<bool>` after a flag, and puts its own brackets around an argument."""
     context = command.context_class(command, parent, **command.context_settings)
     for parameter in command.get_params(context):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
-        elif parameter.param_type_name == "argument" and parameter.metavar:
-            parameter.metavar = parameter.metavar.replace("[", "").replace("]", "").removesuffix("...")
-            parameter.display_type_rich = lambda ctx: None
-        elif parameter.param_type_name == "option" and not parameter.metavar:
+        elif parameter.param_type_name == "argument":
+            parameter.get_usage_pieces = lambda ctx, argument=parameter: [usage_of(argument)]
+            if parameter.metavar:
+                parameter.display_type_rich = lambda ctx: None
+        elif not parameter.metavar:
             parameter.metavar = "TEXT"
     for subcommand in getattr(command, "commands", {}).values():
         _tidy_help(subcommand, context)

@@ -25,6 +25,15 @@ def test_no_help_shows_a_value_for_a_flag(tmp_path, capsys):
         assert "[[" not in shown, path
 
 
+@pytest.mark.parametrize(
+    "usage",
+    ["ask [OPTIONS] [ID] QUESTION", "answer [OPTIONS] [ID] [TEXT]", "land [OPTIONS] [ID]...", "verify [OPTIONS] RANGE"],
+)
+def test_the_usage_brackets_what_may_be_left_out(empty, usage):
+    shown = empty.run(usage.split()[0], "--help", env={}).out
+    assert f"Usage: cl {usage}" in map(str.strip, shown.splitlines())
+
+
 def test_the_main_help_lists_every_command(empty):
     listed = re.findall(r"^\W (\w+)  ", empty.run("--help", env={}).out, re.MULTILINE)
     assert set(listed) == {name for name, command in app.load().commands.items() if not command.hidden}

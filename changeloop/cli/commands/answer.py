@@ -14,7 +14,7 @@ from changeloop.errors import Invalid
 
 Words = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[ID] TEXT", help="The change, and your answer. Without one, the terminal asks for it."),
+    typer.Argument(metavar="[ID] [TEXT]", help="The change, and your answer. Without one, the terminal asks for it."),
 ]
 Number = Annotated[int | None, typer.Option("--question", metavar="N", help="Which one. Default: the oldest.")]
 
