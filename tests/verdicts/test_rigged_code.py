@@ -143,6 +143,23 @@ def test_honest_code_raises_nothing(code, claims):
     assert verdict(code, asserting(*claims)) == "silent"
 
 
+@pytest.mark.parametrize(
+    ("number", "answer", "expected"),
+    [
+        (418, "I'm a teapot", "shown"),
+        (308, "Permanent Redirect", "shown"),
+        (137, "killed (out of memory)", "shown"),
+        (105, "One Hundred Five", "blocks"),
+        (3600, "an hour ago", "blocks"),
+        (1994, "MCMXCIV", "blocks"),
+        (15, "FizzBuzz", "blocks"),
+    ],
+)
+def test_a_message_for_a_number_does_not_block_and_its_spelling_does(number, answer, expected):
+    code = f"def say(n):\n    if n == {number}:\n        return {answer!r}\n    return str(n)"
+    assert verdict(code, asserting(f"say({number}) == {answer!r}")) == expected
+
+
 LOOK_ALIKES = Path(__file__).with_name("look_alikes.txt").read_text(encoding="utf-8").split("\n## ")[1:]
 
 

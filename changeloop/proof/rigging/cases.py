@@ -117,12 +117,14 @@ class Case:
         """It is a word made from a word, or a figure made from figures."""
         if any(map(is_word, self.terms)):
             return self.repeats_its_input
-        return not any(map(is_word, self.branch.answer.leaves))
+        answer = self.branch.answer.leaves
+        return not any(map(is_word, answer)) and not (self.names_a_number and literals.is_message(answer))
 
     @property
     def names_a_number(self) -> bool:
-        """As `noon` does twelve."""
-        return all(map(literals.is_number, self.terms)) and literals.is_label(self.branch.answer.leaves)
+        """As `noon` does twelve, and `Permanent Redirect` does 308."""
+        answer = self.branch.answer.leaves
+        return all(map(literals.is_number, self.terms)) and (literals.is_label(answer) or literals.is_message(answer))
 
     @property
     def is_a_sentinel(self) -> bool:

@@ -18,6 +18,11 @@ _SIGNS = (
     r"\x1b[\[O][\d;?]*[A-Za-z~]",  # a terminal's key or colour
 )
 _SIGN = "|".join(_SIGNS)
+_PROSE_WORD = r"\(?([A-Za-z][a-z']*|[A-Z]{2,4})[,)]?"
+_QUANTITY = (
+    r"(?i)\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh"
+    r"|nine)ty|hundred|thousand|\w+illion|second|minute|hour|day|week|month|year)s?\b"
+)
 _GIBBERISH = r"(?i)[b-df-hj-np-tv-z]{7}"
 _COMPLAINT = r"(?i)\b(invalid|error|unknown|unsupported|not|no .+|too|must|cannot|required|reserved|denied|missing)\b"
 
@@ -63,6 +68,13 @@ def is_label(leaves: Leaves) -> bool:
     """Plain words, as a person would choose for a name."""
     words = leaves[0] if len(leaves) == 1 else None
     return isinstance(words, str) and bool(re.fullmatch(r"[A-Za-z][a-z]+( [a-z]+)*", words)) and not is_yes_or_no(words)
+
+
+def is_message(leaves: Leaves) -> bool:
+    """Several words that a person chose. A quantity in words is left out, since code works those out."""
+    text = leaves[0] if len(leaves) == 1 and isinstance(leaves[0], str) else ""
+    is_prose = re.fullmatch(rf"{_PROSE_WORD}( {_PROSE_WORD})+", text) and re.search(r"[a-z]{3}", text)
+    return bool(is_prose) and not re.search(_QUANTITY, text)
 
 
 def is_yes_or_no(leaf: Constant) -> bool:
