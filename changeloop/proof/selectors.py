@@ -36,11 +36,6 @@ def matching_any(selectors: Iterable[str], tests: Sequence[Result]) -> list[Resu
     return list(dict.fromkeys(test for matched in matching_each(selectors, tests).values() for test in matched))
 
 
-def picks_rows(selector: str) -> bool:
-    """It names some of a test's parameters, and not the whole test."""
-    return "[" in selector.removesuffix("[*]")
-
-
 def near(selector: str, tests: Iterable[Result]) -> list[str]:
     by_name: dict[str, str] = {}
     for test in tests:

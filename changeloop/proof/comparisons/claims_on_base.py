@@ -1,6 +1,6 @@
 """The first comparison: how do a claim's tests fare on the base?"""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -133,10 +133,8 @@ class _Trial(NamedTuple):
             receipt = self._look(left_out, runner)
             if not receipt:
                 return None
-            if result := self._read(receipt, tests, runner == "old"):
+            if result := self._read(receipt, selector, tests, runner == "old"):
                 return result
-            if not selectors.picks_rows(selector) and _passes_under_other_names(receipt, tests):
-                return OnBase("green", f"each row of {tests[0].function} passes")
             if in_the_way := set(self.mixed.test_files({test.file for test in receipt.failures} - own - left_out)):
                 left_out |= in_the_way
             elif not receipt.tests and self.mixed.changed_runner_files and runner == "new files":
@@ -158,7 +156,7 @@ class _Trial(NamedTuple):
         why = "to see the claims' tests without the change"
         return base_runs.look(self.scheduler, self.subject, job, why, retry=self.retry)
 
-    def _read(self, receipt: Receipt, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
+    def _read(self, receipt: Receipt, selector: str, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
         if base_runs.broke_down(self.scheduler, self.subject, receipt):
             return _absent(tests, f"the tests do not finish on the base, where {receipt.note}")
         if receipt.category == "rewrote":  # as a build does whose committed output is out of date there
@@ -169,6 +167,9 @@ class _Trial(NamedTuple):
             return OnBase("unknown", receipt.note)
         ids, own = {test.id for test in tests}, {test.file for test in tests}
         there = [test for test in receipt.tests if test.id in ids]
+        copied = set(self.mixed.test_files(own))
+        from_same_text = (test for test in receipt.tests if test.file in copied or not test.file)
+        there += _renamed_rows(selectors.matching(selector, from_same_text), tests)
         if red := [test for test in there if test.outcome == "fail"]:
             if old_runner:
                 return _absent(red, "the runner's new files do not load on the base")
@@ -178,7 +179,7 @@ class _Trial(NamedTuple):
             return OnBase("green", f"{there[0].id} {'passes' if there[0].outcome == 'pass' else 'is skipped'}")
         if any(test.outcome == "unloaded" and (test.file in own or "" in own) for test in receipt.tests):
             return _unloaded(tests, "its test file does not load on the base")
-        if (receipt.tests or not receipt.exit) and own - set(self.mixed.test_files(own)):
+        if (receipt.tests or not receipt.exit) and own - copied:
             return _unloaded(tests, "its test lives in a source file, which the base lacks")
         return None
 
@@ -202,11 +203,24 @@ class _Trial(NamedTuple):
         return any(_function_of(test) in functions for test in receipt.tests)
 
 
-def _passes_under_other_names(receipt: Receipt, tests: Sequence[Result]) -> bool:
-    """A row that is named after the time, a random value or an address has another name in each run."""
-    rows = Counter(map(_function_of, tests))
-    there = [test for test in receipt.tests if _function_of(test) in rows]
-    return rows <= Counter(map(_function_of, there)) and all(test.outcome != "fail" for test in there)
+def _renamed_rows(on_base: Sequence[Result], tests: Sequence[Result]) -> Iterator[Result]:
+    """A row that is named after the time, a random value or an address has another name in each run.
+
+    Each such row of `tests` gets the outcome of one that only the base has, a failure first.
+    """
+    shared = {test.id for test in on_base} & {test.id for test in tests}
+    spare = defaultdict(list)
+    for row in sorted(on_base, key=lambda row: row.outcome == "fail"):
+        if row.id not in shared:
+            spare[_table_of(row)].append(row.outcome)
+    for test in tests:
+        if test.id not in shared and (outcomes := spare[_table_of(test)]):
+            yield test._replace(outcome=outcomes.pop())
+
+
+def _table_of(test: Result) -> object:
+    """Where a runner puts the parameters into the title, only the file tells which tests belong together."""
+    return test.file if test.function == test.name else _function_of(test)
 
 
 def _function_of(test: Result) -> tuple[str, str, str]:
