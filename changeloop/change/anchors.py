@@ -28,8 +28,8 @@ class _Hunk(NamedTuple):
     new: range
 
 
-def follow(git: Git, anchor: Anchor, old_tree: str, new_tree: str, *, through_edits: bool = True) -> Anchor:
-    """Without `through_edits`, a line that another has replaced is gone, however alike the two are."""
+def follow(git: Git, anchor: Anchor, old_tree: str, new_tree: str, *, in_place: bool = False) -> Anchor:
+    """With `in_place`, a line that is edited or moved is gone, however like it another is."""
     if not trees.exists(git, old_tree):
         return anchor._replace(is_gone=True)
     changed = trees.differences(git, old_tree, new_tree)
@@ -39,8 +39,8 @@ def follow(git: Git, anchor: Anchor, old_tree: str, new_tree: str, *, through_ed
     place = anchor._replace(is_gone=True)
     path = anchor.file if changed[anchor.file].new else _new_name(git, anchor.file, old_tree, new_tree)
     if path and (new := changed[path].new) and new.mode != trees.SUBMODULE_MODE:
-        place = _Edit(git, old, new, lines, through_edits=through_edits).follow(anchor._replace(file=path))
-    if not place.is_gone:
+        place = _Edit(git, old, new, lines, in_place=in_place).follow(anchor._replace(file=path))
+    if in_place or not place.is_gone:
         return place
     others = {name: sides for name, sides in changed.items() if name != path}
     return _in_another_file(git, lines[anchor.line - 1 : anchor.end_line], others) or place
@@ -52,10 +52,8 @@ def lines_in(content: bytes) -> list[str]:
 
 
 class _Edit:
-    def __init__(
-        self, git: Git, old: trees.Entry, new: trees.Entry, old_lines: list[str], *, through_edits: bool
-    ) -> None:
-        self._through_edits = through_edits
+    def __init__(self, git: Git, old: trees.Entry, new: trees.Entry, old_lines: list[str], *, in_place: bool) -> None:
+        self._in_place = in_place
         self._old, self._new = old_lines, _lines_of(git, new)
         self._hunks = list(_hunks(git.run("diff", *_DIFF_FLAGS, old.id, new.id)))
         self._added: dict[str, list[int]] = {}
@@ -77,11 +75,11 @@ class _Edit:
         near, hunk = self._near(number)
         if not hunk:
             return near
+        if self._in_place:
+            return None
         text = self._old[number - 1]
         if re.search(r"\w", text) and text in self._added:  # it has moved
             return min(self._added[text], key=lambda other: abs(other - near))
-        if not self._through_edits:
-            return None
         nearest = sorted(hunk.new, key=lambda other: abs(other - near))[:_MOST_COMPARED]
         likeness = {other: _likeness(text, self._new[other - 1]) for other in nearest}
         best = max(nearest, key=likeness.__getitem__, default=None)

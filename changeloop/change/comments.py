@@ -73,10 +73,10 @@ def places_in_base(project: Project, position: Position, decisions: Decisions) -
 def _place_now(project: Project, entry: Entry, tree: str) -> "anchors.Anchor":
     """A comment on a removed line must not pass to its replacement: "keep this" would then ask for the opposite."""
     written = anchors.Anchor(entry.file, entry.line, entry.end_line)
-    through_edits = not _is_on_removed_lines(entry)
+    in_place = _is_on_removed_lines(entry)
     return project.cache.remember(
-        ("comment's place", written, entry.tree, tree, through_edits),
-        lambda: anchors.follow(project.git, written, entry.tree, tree, through_edits=through_edits),
+        ("comment's lines", written, entry.tree, tree, in_place),
+        lambda: anchors.follow(project.git, written, entry.tree, tree, in_place=in_place),
     )
 
 

@@ -59,6 +59,17 @@ def test_lines_are_followed(empty, lines, files, now):
     assert follow(git, Anchor("a.py", *lines), old, new) == now
 
 
+@pytest.mark.parametrize("elsewhere", ["a.py", "b.py"])
+def test_a_removed_line_is_not_found_again_in_other_code(empty, elsewhere):
+    empty.git("init", "-q")
+    git = Git(empty.root)
+    old = trees.edited(git, trees.make(git, {}), {"a.py": text(*LINES).encode()})
+    files = {"a.py": text(*LINES[:2], *LINES[3:]), "b.py": ""}
+    files[elsewhere] += text("def other():", LINES[2])
+    new = trees.edited(git, old, {path: each.encode() for path, each in files.items()})
+    assert follow(git, Anchor("a.py", 3, 3), old, new, in_place=True) == ("a.py", 3, 3, True)
+
+
 def test_a_comment_blocks_through_a_sync_and_its_lines_removal_until_it_has_a_reply(quick):
     quick.commit({"docs/guide.md": text(*"abcdefgh")})
     sandbox = quick.note(files={"docs/guide.md": text(*"abcdefgh", "Prices are net.")})
