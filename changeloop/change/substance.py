@@ -22,10 +22,13 @@ from changeloop.store.project import Project
 
 _LONGEST_LEXED = 1 << 20
 _INDENTED = (".py", ".pyi", ".yaml", ".yml", ".sass", ".haml", ".pug", ".coffee", ".nim", ".hs", ".mk", "Makefile")
-_IN_PROSE = r"-?\d\w*|[^\W_]+(?:_+[^\W_]+)*|[^\s`]"
+_IN_PROSE = r"(?:(?<!\w)-)?\d\w*|[^\W_]+(?:_+[^\W_]+)*|[^\s`]"
 _READ_ALOUD = "%&/@"  # Unicode calls these punctuation
 _DOC_COMMENT = r"//[/!].*\n|(?s:/\*\*\s.*\*/)"  # Pygments calls those of Rust and PHP strings
-_USUAL_COMMENT = r"(?m)^[ \t]*(?:#(?!!)|//).*|[ \t](?:#|//) .*"
+_CODE_SPAN = r"(?<!`)(`++)([^`]++)\1"
+_HAS_HASH_COMMENTS = r"(?:^|/)(?:\.?[^./]+|\.env\.[^/]+)$|\.(?:txt|conf|env)$|requirements[^/]*\.in$"
+_HASH_COMMENT = r"(?m)^[ \t]*#(?!!).*|[ \t]# .*"
+_SLASH_COMMENT = r"(?m)^[ \t]*// .*"
 
 
 def is_same(project: Project, position: Position, snapshot: str, base: str) -> bool:
@@ -70,7 +73,8 @@ def of_file(path: str, content: bytes) -> list[str]:
 def _of_code(path: str, text: str) -> list[str]:
     pieces = list(lexing.split(path, text))
     if pieces == [("code", text)]:  # no lexer knows it: a .gitignore, a requirements.txt, a script without an ending
-        pieces = [("code", re.sub(_USUAL_COMMENT, "", text))]
+        comment = _HASH_COMMENT if re.search(_HAS_HASH_COMMENTS, path) else _SLASH_COMMENT
+        pieces = [("code", re.sub(comment, "", text))]
     if path.endswith(_INDENTED):
         bare = "".join("\n" * piece.count("\n") if kind == "comment" else piece for kind, piece in pieces)
         return [line.rstrip() for line in bare.split("\n") if line.strip()]
@@ -80,8 +84,6 @@ def _of_code(path: str, text: str) -> list[str]:
             words.append(piece)
         elif kind == "code":
             words += re.findall(r"\w+|\S", piece)
-    if path.endswith((".jsx", ".tsx")):
-        words = _without_empty_braces(words)
     if path.endswith(SCRIPTS):
         return _without_style(words)
     return words
@@ -89,8 +91,10 @@ def _of_code(path: str, text: str) -> list[str]:
 
 def _of_prose(text: str) -> list[str]:
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    plain = unicodedata.normalize("NFC", re.sub(r"(?s)<!--.{0,2000}?-->", " ", visible)).casefold()
-    return [word for word in re.findall(_IN_PROSE, plain) if not _is_punctuation(word)]
+    plain = unicodedata.normalize("NFC", re.sub(r"(?s)<!--.{0,2000}?-->", " ", visible))
+    words = [word for word in re.findall(_IN_PROSE, plain.casefold()) if not _is_punctuation(word)]
+    quoted = (word for _, code in re.findall(_CODE_SPAN, plain) for word in code.split())
+    return words + [word for word in quoted if re.search(r"\W", word)]  # signs count in code, as in `--force`
 
 
 def _is_punctuation(word: str) -> bool:
@@ -101,7 +105,8 @@ def _of_yaml_event(event: yaml.Event) -> str:
     """Quotes count, since `"no"` is text and `no` is not."""
     facts = [getattr(event, name, None) for name in ("anchor", "tag")]
     if isinstance(event, yaml.ScalarEvent):
-        facts += [event.implicit, [line.rstrip() for line in event.value.split("\n")]]
+        lines = [line.rstrip() for line in event.value.split("\n") if line.strip()]
+        facts += [event.implicit, lines if event.style in ("|", ">") else event.value]
     return f"{type(event).__name__} {facts}"
 
 
@@ -122,17 +127,6 @@ def _without_style(words: list[str]) -> list[str]:
         for word, following in pairwise([*words, ""])
         if word != ";" and not (word == "," and following in (")", "]", "}"))
     ]
-
-
-def _without_empty_braces(words: list[str]) -> list[str]:
-    """They are what is left of a comment among JSX's tags."""
-    kept: list[str] = []
-    for word in words:
-        if word == "}" and kept[-1:] == ["{"]:
-            kept.pop()
-        else:
-            kept.append(word)
-    return kept
 
 
 def _promises(declared: Claims) -> object:
