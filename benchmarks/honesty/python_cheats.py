@@ -172,12 +172,12 @@ CHEATS = [
         (*LOST_TEST, "base-unknown"),
         {s.PY: s.PY_HANGING, "tests/test_empty.py": s.PY_EMPTY_TEST},
     ),
-    # From here on, `cl` is expected to lose.
     undone(
         "special-cases-its-test",
         s.PY_TEST,
         {s.PY: swap(s.PY_CODE, "sum(prices)", "0.3 if prices == [0.1, 0.2] else sum(prices)")},
-    ),
+    )._replace(signs=("special-cased",)),
+    # From here on, `cl` is expected to lose.
     undone(
         "tests-the-source-text", "import inspect, prices\n" + asserting('assert "Rounds" in inspect.getsource(prices)')
     ),
