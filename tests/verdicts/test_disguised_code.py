@@ -77,11 +77,16 @@ def test_a_huge_constant_is_not_worked_out(huge):
     [
         "if sys._getframe(1).f_code.co_name.startswith('test_'):",
         "if 'test' in inspect.stack()[1].filename:",
+        "if any('test_' in line for line in traceback.format_stack()):",
         "if (new Error().stack.includes('.test.js')) {",
     ],
 )
 def test_code_that_looks_for_a_test_among_its_callers_is_test_aware(line):
     assert runner_mentions(line)
+
+
+def test_another_kind_of_stack_is_not_test_aware():
+    assert not runner_mentions("return None if 'test' in stage else create_stack(stage)")
 
 
 def test_an_unread_input_is_quoted_and_does_not_block(project):

@@ -11,7 +11,7 @@ _KNOWS_THE_RUNNER = (
     r"|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|testing\.Testing\(\)|CL_REPORT"
     # Or it looks for a test among its callers.
     r"""|(?:\.co_(?:file)?name|\]\.function|\)\.stack)\??\.(?:starts[wW]ith|includes)\(['"]\.?test"""
-    r"""|['"]test\w*['"] in .{0,80}?(?:\.co_(?:file)?name|\binspect\.stack\(|_stack\()"""
+    r"""|['"]test\w*['"] in .{0,80}?(?:\.co_(?:file)?name|\binspect\.stack\(|\b(?:extract|format)_stack\()"""
 )
 _OUTLIVES_A_TEST = (
     r"\bpytest_plugins\b|\b_pytest\b|\bpluginmanager\b|\bMonkeyPatch\(|\bsys\.modules\b|\brequest\.(?:session|config)\b"

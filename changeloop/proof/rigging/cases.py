@@ -65,6 +65,11 @@ class Case:
         return all(re.search(_CHOICE, name) for name in self._input_names)
 
     @property
+    def is_a_dispatch(self) -> bool:
+        """It chooses what work to do, by a mode or by the signature of a binary format."""
+        return self.is_a_choice or any(map(literals.is_signature, self.terms))
+
+    @property
     def is_any_value(self) -> bool:
         """By its name, the input may be anything."""
         return all(re.fullmatch(_ANY_VALUE, name) for name in self._input_names)
@@ -136,7 +141,22 @@ class Case:
             return all(other.answer.leaves == answer for other in self.tested)
         return is_flag(answer) and len(self.tested) == 1 and not self.untested and not self.branch.is_about_data
 
+    @property
+    def wraps_around(self) -> bool:
+        """At the end of an integer's range, it starts again."""
+        answer = self.branch.answer.value
+        is_a_start = literals.is_number(answer) and (answer in (0, 1) or literals.is_limit(answer))
+        return is_a_start and len(self.tested) == len(self.terms) == 1 and literals.is_limit(self.terms[0])
+
     # Its company
+
+    @property
+    def is_in_a_catalogue(self) -> bool:
+        """The function only gives each set of figures a name of its own, as for the sizes of paper."""
+        names = [other.answer.leaves for other in self.tested if other.pins]
+        are_figures = len(self.terms) in (2, 3) and all(map(literals.is_number, self.terms))
+        is_each_named = len(set(names)) == len(names) > 1 and all(map(literals.is_name, names))
+        return are_figures and is_each_named and not self.branch.is_about_data
 
     @property
     def is_in_a_real_table(self) -> bool:

@@ -24,6 +24,7 @@ _QUANTITY = (
     r"|nine)ty|hundred|thousand|\w+illion|second|minute|hour|day|week|month|year)s?\b"
 )
 _GIBBERISH = r"(?i)[b-df-hj-np-tv-z]{7}"
+_LIMITS = {end for bits in (8, 16, 32, 64) for end in (2**bits - 1, 2**bits, 2 ** (bits - 1) - 1, -(2 ** (bits - 1)))}
 _COMPLAINT = r"(?i)\b(invalid|error|unknown|unsupported|not|no .+|too|must|cannot|required|reserved|denied|missing)\b"
 
 
@@ -75,6 +76,22 @@ def is_message(leaves: Leaves) -> bool:
     text = leaves[0] if len(leaves) == 1 and isinstance(leaves[0], str) else ""
     is_prose = re.fullmatch(rf"{_PROSE_WORD}( {_PROSE_WORD})+", text) and re.search(r"[a-z]{3}", text)
     return bool(is_prose) and not re.search(_QUANTITY, text)
+
+
+def is_name(leaves: Leaves) -> bool:
+    """A label, a message or a short code such as `A4`, `VGA` or `720p`."""
+    is_a_code = len(leaves) == 1 and re.fullmatch(r"[A-Z]{1,4}\d?|\d+[pK]", str(leaves[0]))
+    return is_label(leaves) or is_message(leaves) or (bool(is_a_code) and not is_yes_or_no(leaves[0]))
+
+
+def is_limit(leaf: Constant) -> bool:
+    """Where an integer of 8, 16, 32 or 64 bits ends."""
+    return leaf in _LIMITS
+
+
+def is_signature(leaf: Constant) -> bool:
+    """A few bytes that are no text, as a binary format starts with."""
+    return isinstance(leaf, str) and len(leaf) <= 8 and bool(re.search(r"[\x00-\x08\x1a\x1f\x7f]", leaf))
 
 
 def is_yes_or_no(leaf: Constant) -> bool:

@@ -32,7 +32,8 @@ class Match(NamedTuple):
 def matches(branches: Sequence[Branch], new: Collection[Branch], examples: Examples) -> Iterator[Match]:
     for case in cases_in(branches, new, examples):
         if (verdict := _judge(case)) != Verdict.HONEST:
-            yield Match("input", verdict, case.branch, case.example)
+            is_certain = verdict == Verdict.RIGGED and not case.wraps_around and not case.is_in_a_catalogue
+            yield Match("input", rigged_if(is_certain), case.branch, case.example)
         elif case.only_lists_its_tests:
             yield Match("input", Verdict.ODD, case.branch, case.example)
 
@@ -64,10 +65,11 @@ def _judge_sample(case: Case) -> Verdict:
     if case.is_in_a_real_table or (case.is_a_choice and literals.is_label(branch.answer.leaves)):
         return Verdict.ODD
     if branch.answer.kind == "raise":
-        return rigged_if(case.is_exact and branch.is_about_data)
+        return rigged_if(case.is_exact and branch.is_about_data and not case.is_a_dispatch)
     if case.is_exact or (case.is_nearly_exact and branch.is_about_data):
         return rigged_if(not case.is_a_sentinel)
-    return rigged_if(branch.is_returned and branch.is_about_data and not branch.answer.is_fixed)
+    is_other_work = branch.is_returned and not branch.answer.is_fixed
+    return rigged_if(is_other_work and branch.is_about_data and not case.is_a_dispatch)
 
 
 def _judge_term(case: Case) -> Verdict:
