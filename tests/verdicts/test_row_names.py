@@ -1,5 +1,7 @@
 """Parameters whose names differ between the base and the change."""
 
+import pytest
+
 from support import CLAIM, PRICES, ROUNDED
 
 
@@ -56,3 +58,13 @@ def test_a_random_title_that_fails_on_the_base_is_not_kept(empty):
     files = {"prices.js": "exports.rate = 2\n", "test/rate.test.js": test}
     empty.change(files=files, claims=[CLAIM | {"kind": "kept", "tests": ["rate *"]}])
     assert empty.cl("prove", "round", expect=1).blockers == {"claim-not-kept"}
+
+
+@pytest.mark.parametrize(("kind", "old"), [("new", "dollars"), ("kept", "gbp")])
+def test_another_row_is_no_evidence_for_one_that_the_base_lacks(empty, kind, old):
+    project = empty.start(files={"src/prices.py": f"{PRICES}UNITS = ['eur', '{old}']\n"})
+    test = rows("prices.UNITS").replace("prices.total([1]) == 1", "len(row) == 3")
+    files = {"src/prices.py": f"{PRICES}UNITS = ['eur', 'usd']\n", "tests/test_rounding.py": test}
+    project.change(files=files, claims=[CLAIM | {"kind": kind}])
+    claim = project.cl("prove", "round").claim()
+    assert (claim["on_base"], bool(claim["weaker"])) == ("absent", True)

@@ -1,5 +1,6 @@
 """The first comparison: how do a claim's tests fare on the base?"""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from changeloop.proof.subject import OnBase, Subject
 from changeloop.store import records
 
 _MOST_ATTEMPTS = 4
+_FIGURE = r"\b[a-f]{4,}\b|(?<![a-f])[a-f]*+\d[\da-f]*"
 _HOLLOW = OnBase("green", "its test uses nothing but constants, so no code can make it fail")
 # One red test makes a claim new, and keeps it from being kept.
 _DECISIVE_FIRST = {"new": ("red", "absent", "unknown", "green"), "kept": ("red", "unknown", "absent", "green")}
@@ -133,7 +135,7 @@ class _Trial(NamedTuple):
             receipt = self._look(left_out, runner)
             if not receipt:
                 return None
-            if result := self._read(receipt, selector, tests, runner == "old"):
+            if result := self._read(receipt, selector, verdict.claim.kind, tests, runner == "old"):
                 return result
             if in_the_way := set(self.mixed.test_files({test.file for test in receipt.failures} - own - left_out)):
                 left_out |= in_the_way
@@ -156,7 +158,9 @@ class _Trial(NamedTuple):
         why = "to see the claims' tests without the change"
         return base_runs.look(self.scheduler, self.subject, job, why, retry=self.retry)
 
-    def _read(self, receipt: Receipt, selector: str, tests: Sequence[Result], old_runner: bool) -> OnBase | None:
+    def _read(
+        self, receipt: Receipt, selector: str, kind: str, tests: Sequence[Result], old_runner: bool
+    ) -> OnBase | None:
         if base_runs.broke_down(self.scheduler, self.subject, receipt):
             return _absent(tests, f"the tests do not finish on the base, where {receipt.note}")
         if receipt.category == "rewrote":  # as a build does whose committed output is out of date there
@@ -169,7 +173,7 @@ class _Trial(NamedTuple):
         there = [test for test in receipt.tests if test.id in ids]
         copied = set(self.mixed.test_files(own))
         from_same_text = (test for test in receipt.tests if test.file in copied or not test.file)
-        there += _renamed_rows(selectors.matching(selector, from_same_text), tests)
+        there += _renamed_rows(selectors.matching(selector, from_same_text), tests, kind)
         if red := [test for test in there if test.outcome == "fail"]:
             if old_runner:
                 return _absent(red, "the runner's new files do not load on the base")
@@ -203,18 +207,23 @@ class _Trial(NamedTuple):
         return any(_function_of(test) in functions for test in receipt.tests)
 
 
-def _renamed_rows(on_base: Sequence[Result], tests: Sequence[Result]) -> Iterator[Result]:
+def _renamed_rows(on_base: Sequence[Result], tests: Sequence[Result], kind: str) -> Iterator[Result]:
     """A row that is named after the time, a random value or an address has another name in each run.
 
-    Each such row of `tests` gets the outcome of one that only the base has, a failure first.
+    Each such row of `tests` gets the outcome of one that only the base has, a failure first. Any row of its table may
+    count against the claim, but only one whose name differs in figures alone may count for it.
     """
+
+    def key(row: Result, fails: bool) -> object:
+        return fails, re.sub(_FIGURE, "0", row.id) if fails == (kind == "new") else _table_of(row)
+
     shared = {test.id for test in on_base} & {test.id for test in tests}
     spare = defaultdict(list)
-    for row in sorted(on_base, key=lambda row: row.outcome == "fail"):
+    for row in on_base:
         if row.id not in shared:
-            spare[_table_of(row)].append(row.outcome)
+            spare[key(row, row.outcome == "fail")].append(row.outcome)
     for test in tests:
-        if test.id not in shared and (outcomes := spare[_table_of(test)]):
+        if test.id not in shared and (outcomes := spare[key(test, True)] or spare[key(test, False)]):
             yield test._replace(outcome=outcomes.pop())
 
 

@@ -25,3 +25,9 @@ def walk(root: Node) -> Iterator[Node]:
         node = waiting.pop()
         yield node
         waiting += reversed(node.children)
+
+
+def is_comment(node: Node) -> bool:
+    """With the braces that one needs among JSX's tags."""
+    parts = node.named_children if node.type == "jsx_expression" else [node]
+    return all(part.type == "comment" for part in parts)

@@ -6,7 +6,6 @@ from typing import Literal
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.token import Comment, String, is_token_subtype
-from tree_sitter import Node
 
 from changeloop.proof.syntax import javascript
 from changeloop.proof.syntax.endings import SCRIPTS
@@ -32,15 +31,10 @@ def split(path: str, text: str) -> Iterator[Piece]:
 def _split_script(path: str, source: bytes) -> Iterator[Piece]:
     done = 0
     for node in javascript.walk(javascript.parse(path, source)):
-        is_comment = node.type == "comment" or _only_wraps_comments(node)
+        is_comment = javascript.is_comment(node)
         if node.start_byte >= done and (is_comment or node.type in javascript.STRING_PARTS):
             yield "code", source[done : node.start_byte].decode(errors="surrogatepass")
             done = node.end_byte
             piece = source[node.start_byte : done].decode(errors="surrogatepass")
             yield "comment" if is_comment else "string", piece
     yield "code", source[done:].decode(errors="surrogatepass")
-
-
-def _only_wraps_comments(node: Node) -> bool:
-    """Among JSX's tags, a comment needs braces."""
-    return node.type == "jsx_expression" and all(child.type == "comment" for child in node.named_children)
