@@ -43,8 +43,10 @@ def test_a_comment_on_a_removed_line_stays_with_it_and_not_with_its_replacement(
     assert "docs/guía.md:5 (the line is gone: `Prices are net.`): Keep this" in told
 
     quick.commit({"docs/guide.md": f"Title.\r\n{guide}"})
+    address = page.url
+    page.goto("about:blank")  # a page that looks in the middle of a sync loads itself again, and aborts a reload
     quick.cl("change", "sync", "note")
-    page.reload()
+    page.goto(address)
     expect(page.locator(".file .del + .thread .words")).to_have_text("Keep this")
 
     write(sandbox, {"docs/guía.md": f"Title.\r\n{guide}"})
